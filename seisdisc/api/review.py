@@ -81,6 +81,6 @@ def review(
             raise
         server = ReviewServer(result, decisions, settings)
         server.run(port, announce)
-    rows = [entry.decision for entry in server.entries.values()]
-    undecided = [row.event for row in rows if not row.label]
-    return Review([row for row in rows if row.label], undecided, result.summary, file.set_aside)
+    decided = [entry.decision for entry in server.entries.values() if entry.decision.label]
+    undecided = [event for event, entry in server.entries.items() if not entry.decision.label]
+    return Review(decided, undecided, result.summary, file.set_aside)

@@ -5,11 +5,11 @@ import io
 import os
 from collections import defaultdict
 
+from seisdisc.association.event_tables import SAME_ID_S
 from seisdisc.core.errors import InputError, UsageError
 from seisdisc.core.event import EventRow, Verdict
 from seisdisc.io.cells import as_text, format_number, format_time
 from seisdisc.io.table import Layout, delimiter_for, folded_name, read_table
-from seisdisc.pipeline.run import SAME_EVENT_S
 from seisdisc.screens.table_file import TableFile
 
 PLACE = ("latitude", "longitude", "depth_km", "magnitude")
@@ -33,13 +33,13 @@ class Decisions:
             self._write({verdict.event: (verdict, after)})
             self._undoing.append((verdict, before))
 
-    def undo(self) -> EventRow:
-        """Take back the last change, and return the decision that holds again."""
+    def undo(self) -> tuple[Verdict, EventRow]:
+        """Take back the last change. Return its event's verdict, and the decision that holds again."""
         if not self._undoing:
             raise UsageError("There is nothing to undo.")
         verdict, before = self._undoing[-1]
         self._write({verdict.event: (verdict, before)})
-        return self._undoing.pop()[1]
+        return self._undoing.pop()
 
     def _read(self) -> tuple[Layout, list[EventRow]]:
         path, layout = self.file.path, Layout(delimiter_for(self.file.path))
@@ -59,8 +59,9 @@ class Decisions:
         for row, cells in zip(events, lines, strict=True):
             by_id[row.event].append((row.origin.time, cells))
         for verdict, decision in (self._made | changes).values():
-            # An id such as "1" is another event's on another day.
-            own = [cells for time, cells in by_id[verdict.event] if _is_same_time(time, verdict.time)]
+            # The table may know the event by another id, such as a catalogue's.
+            named = (row for name in {verdict.event, decision.event} for row in by_id[name])
+            own = [cells for time, cells in named if _is_same_time(time, verdict.time)]
             if not own:
                 known = _known_cells(verdict, layout.delimiter)
                 own = [[known.get(name, "") for name in names]]
@@ -80,7 +81,8 @@ class Decisions:
 
 
 def _is_same_time(first: float | None, second: float | None) -> bool:
-    return first is None or second is None or abs(first - second) <= SAME_EVENT_S
+    """An id such as ``1`` is another event's at another time. The table is read by the same limit."""
+    return first is None or second is None or abs(first - second) <= SAME_ID_S
 
 
 def _known_cells(verdict: Verdict, delimiter: str) -> dict[str, str]:

@@ -11,7 +11,7 @@ from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 from seisdisc.core.errors import SeisdiscError, UsageError
-from seisdisc.core.event import Event, EventRow, Grouping
+from seisdisc.core.event import Event, EventRow, Grouping, Verdict
 from seisdisc.core.labels import parse_label
 from seisdisc.core.row import Row
 from seisdisc.history.evidence import weigh, with_history
@@ -70,10 +70,10 @@ class ReviewServer:
         after = entry.decision if note is None else replace(entry.decision, note=note.strip())
         after = after if type is None else replace(after, type=type, label=parse_label(type))
         self.decisions.change(entry.verdict, entry.decision, after)
-        return self._keep(after)
+        return self._keep(entry.verdict, after)
 
     def undo(self) -> dict[str, Any]:
-        return self._keep(self.decisions.undo())
+        return self._keep(*self.decisions.undo())
 
     def open(self, event: str) -> dict[str, Any]:
         """Open the event's records in the picker. Their rows name the event, so that it keeps its id."""
@@ -105,9 +105,9 @@ class ReviewServer:
             if label != label_before:
                 self.decide(event, label)
 
-    def _keep(self, decision: EventRow) -> dict[str, Any]:
-        self.entries[decision.event] = replace(self.entries[decision.event], decision=decision)
-        return self.entries[decision.event].summary()
+    def _keep(self, verdict: Verdict, decision: EventRow) -> dict[str, Any]:
+        entry = self.entries[verdict.event] = replace(self.entries[verdict.event], decision=decision)
+        return entry.summary()
 
     def _judged_again(self, entry: Entry, rows: list[Row]) -> Entry:
         result, model = self.result, self.result.model

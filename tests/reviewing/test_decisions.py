@@ -9,8 +9,11 @@ import seisdisc
 from seisdisc.core.errors import OutputError, SeisdiscError
 from seisdisc.core.event import EventRow, Verdict
 from seisdisc.core.reasons import NO_REASON
+from seisdisc.io.cells import format_time
 from seisdisc.io.table import read_table
+from seisdisc.pipeline.options import Options
 from seisdisc.reviewing.decisions import Decisions
+from seisdisc.reviewing.server import ReviewServer
 from seisdisc.screens.table_file import TableFile
 
 NOON = 1709294400.0  # 2024-03-01T12:00:00Z
@@ -84,3 +87,22 @@ def test_a_new_table_named_tsv_has_tabs(tmp_path):
     with closing(TableFile(path := tmp_path / "d.tsv")) as file:
         decide(Decisions(file), "ev1", "other")
     assert path.read_text().splitlines()[1].startswith("ev1\tother\t")
+
+
+def test_an_id_used_again_within_the_hour_keeps_its_own_decision(tmp_path):
+    (path := tmp_path / "d.csv").write_text("event,label,time\n1,explosion,2024-03-01T11:30:00\n")
+    with closing(TableFile(path)) as file:
+        decide(Decisions(file), "1", "earthquake")
+    rows = [(row.type, row.origin.time) for row in read_table(path).events]
+    assert rows == [("explosion", NOON - 1800), ("earthquake", NOON)]
+
+
+def test_a_row_that_was_matched_by_its_time_is_the_one_that_changes(samples, tmp_path):
+    verdict = seisdisc.classify(samples).events[0]
+    (path := tmp_path / "d.csv").write_text(f"event,label,time\nmine,other,{format_time(verdict.time)}\n")
+    with closing(TableFile(path)) as file:
+        server = ReviewServer(seisdisc.classify(path, samples), Decisions(file), Options())
+        assert server.decide(verdict.event, "quarry blast")["decision"] == "quarry blast"
+        assert [(row.event, row.type) for row in read_table(path).events] == [("mine", "quarry blast")]
+        assert server.undo()["id"] == verdict.event
+    assert [(row.event, row.type) for row in read_table(path).events] == [("mine", "other")]
