@@ -1,7 +1,7 @@
 """``seisdisc.inspect``."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from seisdisc.api.arguments import as_model, model_file
 from seisdisc.association.stations import load_stations
@@ -25,6 +25,7 @@ class Inspection:
     channels: list[ChannelReport]
     records: list[RecordView]
     recipe: Recipe
+    model: Model = field(repr=False)
 
 
 def inspect(
@@ -67,6 +68,5 @@ def inspect(
         traces = Files(found.streams).traces(paths.pop()) if found.streams else read_file(paths.pop())
     except Unusable:  # The record's row says why.
         traces = []
-    return Inspection(
-        report_channels(traces, {view.row.channel for view in views}, channel), views, model.recipe
-    )
+    channels = report_channels(traces, {view.row.channel for view in views}, channel)
+    return Inspection(channels, views, model.recipe, model)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from seisdisc.catalogs import quakeml
-from seisdisc.catalogs.events import CatalogEvent, Review
+from seisdisc.catalogs.events import CatalogEvent, Review, disagrees
 from seisdisc.catalogs.quakeml import OURS, Element, add, add_ours, children, has_our_type
 from seisdisc.catalogs.reading import Catalog
 from seisdisc.core.event import EventRow, Verdict
@@ -88,11 +88,6 @@ def annotate(
     left = [event.name for event in catalog.events if id(event) not in matched]
     decided = len(decisions.keys() & matches.keys())
     return Comparison(len(matches), typed, disagreements, unmatched, left, catalog.faults, invalid, decided)
-
-
-def disagrees(known: str, predicted: str) -> bool:
-    """Whether a label or type contradicts a verdict. "Uncertain" and "not reported" contradict nothing."""
-    return predicted != UNCERTAIN and label_named(known) not in ("", predicted)
 
 
 def _decisions(rows: Iterable[Row], known: Mapping[str, EventRow]) -> dict[str, str]:

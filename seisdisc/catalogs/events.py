@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 from seisdisc.core.event import CatalogPick, Origin
-from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, label_named
+from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, UNCERTAIN, label_named
 from seisdisc.io.cells import format_time
 
 SAME_EVENT_S = 60.0  # A relocation moves an origin by less. Beyond it, an id has been used a second time.
@@ -38,6 +38,11 @@ def review_of(certainty: str, mode: str, status: str) -> Review:
     if mode == "manual" or status in ("confirmed", "reviewed", "final"):
         return Review.REVIEWED
     return Review.AUTOMATIC if mode == "automatic" or status == "preliminary" else Review.UNSTATED
+
+
+def disagrees(known: str, predicted: str) -> bool:
+    """Whether a label or type contradicts a verdict. "Uncertain" and "not reported" contradict nothing."""
+    return predicted != UNCERTAIN and label_named(known) not in ("", predicted)
 
 
 @dataclass(frozen=True, slots=True)

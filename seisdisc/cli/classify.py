@@ -1,7 +1,6 @@
 """``seisdisc classify``."""
 
 import sys
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,8 +9,7 @@ from seisdisc.cli import options
 from seisdisc.cli.terminal import counted, finish, list_some, printable, progress_bars, tell
 
 if TYPE_CHECKING:
-    from seisdisc.catalogs.annotation import Comparison
-    from seisdisc.core.event import Verdict
+    from seisdisc.api.classify import Classification
 
 COLOURS = {"earthquake": "blue", "explosion": "red", "uncertain": "yellow"}
 
@@ -41,25 +39,27 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
         result = classify(*inputs, progress=progress, **options.given(settings))
     if not settings["output"]:
         if sys.stdout.isatty():
-            _print_verdicts(result.events)
+            _print_verdicts(result)
         else:
             print_events(result.events, sys.stdout)
     if result.history is not None:
         tell(f"History: {result.history.description}.")
-    if result.comparison:
-        _print_comparison(result.comparison, None if result.summary.failure else settings["quakeml"])
+    _print_comparison(result, None if result.summary.failure else settings["quakeml"])
     finish(result.summary)
     if result.comparison and not result.comparison.matched:
         raise click.ClickException("no event is in that catalogue, by its id, origin time or P picks")
 
 
-def _print_comparison(comparison: "Comparison", copy: str | None) -> None:
+def _print_comparison(result: "Classification", copy: str | None) -> None:
+    if not (comparison := result.comparison):
+        return
+    shown = _shown_probabilities(result)
     types = f"your type is known on {comparison.decided}, and the model's is suspected on {comparison.typed}"
     written = f" In {copy}, {types}." if copy and comparison.matched else ""
     tell(f"{counted(comparison.matched, 'event')} found in the catalogue.{written}")
     disagreements = [
         f"{d.event}: {d.catalog_type} ({d.review or 'review not stated'}), "
-        f"but {d.predicted} with p_explosion {d.p_explosion:.2f}"
+        f"but {d.predicted} with p_explosion {shown[d.event]}"
         for d in comparison.disagreements
     ]
     list_some("Disagreements with the catalogue, whose types stay", disagreements, most=None)
@@ -70,16 +70,20 @@ def _print_comparison(comparison: "Comparison", copy: str | None) -> None:
         tell(f"The catalogue breaks the QuakeML schema, so its copy does too: {comparison.invalid}")
 
 
-def _print_verdicts(verdicts: Sequence["Verdict"]) -> None:
-    width = max(len("event"), *(len(verdict.event) for verdict in verdicts))
+def _print_verdicts(result: "Classification") -> None:
+    width, shown = max(len("event"), *(len(v.event) for v in result.events)), _shown_probabilities(result)
     click.secho(f"{'event':{width}}  predicted   p_explosion  stations  notes", bold=True)
-    for verdict in verdicts:
+    for verdict in result.events:
         label = click.style(f"{verdict.predicted:10}", fg=COLOURS[verdict.predicted])
-        probability = "" if verdict.p_explosion is None else f"{verdict.p_explosion:.2f}"
         parts = ""
         if verdict.p_history is not None and verdict.p_waveform is not None:
             parts = f"waveform {verdict.p_waveform:.2f}, history {verdict.p_history:.2f}"
         notes = printable("; ".join(filter(None, (parts, verdict.reason, " ".join(verdict.flags)))))
-        click.echo(
-            f"{printable(verdict.event):{width}}  {label}  {probability:>11}  {verdict.stations:8}  {notes}"
-        )
+        name, probability = printable(verdict.event), shown[verdict.event]
+        click.echo(f"{name:{width}}  {label}  {probability:>11}  {verdict.stations:8}  {notes}")
+
+
+def _shown_probabilities(result: "Classification") -> dict[str, str]:
+    from seisdisc.reports.numbers import shown_probability
+
+    return {verdict.event: shown_probability(verdict, result.model.calibration) for verdict in result.events}

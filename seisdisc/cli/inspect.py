@@ -1,21 +1,11 @@
 """``seisdisc inspect``."""
 
-import textwrap
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from seisdisc.cli import options
 from seisdisc.cli.terminal import printable
-
-if TYPE_CHECKING:
-    from seisdisc.api.inspect import Inspection
-    from seisdisc.core.record import Record
-    from seisdisc.core.row import Row
-    from seisdisc.models.model import Model
-    from seisdisc.recipes.recipe import Recipe
-
-COLUMNS, LINES = 96, 7
 
 
 @click.command("inspect")
@@ -33,106 +23,15 @@ def command(file: str, **settings: Any) -> None:
     """
     from seisdisc.api.inspect import Inspection, inspect
     from seisdisc.models.model import Model
+    from seisdisc.reports.descriptions import describe_file, describe_model
 
     result = inspect(file, **options.given(settings))
     if isinstance(result, Inspection):
-        lines = _describe_file(result)
+        lines = describe_file(result.channels, result.records, result.model)
     elif isinstance(result, Model):
-        lines = _describe_model(result)
+        lines = describe_model(result)
     else:
         lines = result.lines()
     click.echo("\n".join(map(printable, lines)))
     if isinstance(result, Inspection) and not any(view.row.status == "ok" for view in result.records):
         raise SystemExit(1)
-
-
-def _describe_file(inspection: "Inspection") -> list[str]:
-    from seisdisc.io.cells import format_time
-    from seisdisc.reports.waveforms import describe_discriminants
-
-    lines = ["Channels"] if inspection.channels else []
-    for found in inspection.channels:
-        start = "no date" if found.start is None else format_time(found.start)
-        pieces = f" in {found.segments} pieces" if found.segments > 1 else ""
-        lines.append(
-            f"  {'*' if found.chosen else ' '} {found.channel}  {found.rate_hz:g} Hz  "
-            f"{found.duration_s:.2f} s{pieces}  {start}  {'chosen: ' if found.chosen else ''}{found.why}"
-        )
-    for view in inspection.records:
-        lines += ["", view.row.channel or view.row.path, *_describe_record(view.row)]
-        if view.row.status == "ok":
-            lines += ["", *(f"  {line}" for line in describe_discriminants(view.row, view.distance_km))]
-        if view.record:
-            envelope = _draw_envelope(view.record, view.row.onset_s, view.recipe or inspection.recipe)
-            lines += ["", *(f"  {line}" for line in envelope)]
-    return lines
-
-
-def _describe_record(row: "Row") -> list[str]:
-    lines = []
-    if row.onset_s is not None:
-        spread = "" if row.onset_uncertainty_s is None else f" +- {row.onset_uncertainty_s:.2f}"
-        lines.append(f"  onset    {row.onset_s:.2f}{spread} s after the first sample ({row.onset_source})")
-    if row.s_onset_s is not None:
-        lines.append(f"  S onset  {row.s_onset_s:.2f} s")
-    if row.distance_km is not None:
-        lines.append(f"  distance {row.distance_km:.4g} km")
-    if row.snr is not None:
-        lines.append(f"  snr      {row.snr:.1f}")
-    lines.append(f"  flags    {' '.join(row.flags) or 'none'}")
-    if row.p_explosion is None:
-        return [*lines, f"  skipped  {row.reason}"]
-    return [*lines, f"  verdict  {row.predicted}, p_explosion {row.p_explosion:.2f}  {row.reason}".rstrip()]
-
-
-def _draw_envelope(record: "Record", onset_s: float | None, recipe: "Recipe") -> list[str]:
-    """Draw the envelope in characters, above a line that marks the onset, the window and gaps."""
-    import numpy as np
-
-    from seisdisc.processing.clip import WINDOW_SAMPLES
-    from seisdisc.reports.waveforms import peak, shown_span
-
-    time_s, samples = shown_span(record, onset_s)
-    starts = np.unique(np.arange(COLUMNS) * len(samples) // COLUMNS)
-    heights = LINES * np.fmax.reduceat(np.abs(samples), starts) / peak(samples)
-    lines = [
-        "".join("#" if left > 0.6 else "." if left > 0.1 else " " for left in heights - level).rstrip()
-        for level in reversed(range(LINES))
-    ]
-    marks = np.full(len(starts), "-")
-    if onset_s is not None and time_s[0] <= onset_s <= time_s[-1]:
-        into_window = (time_s[starts] - onset_s - recipe.delay_s) * recipe.rate_hz
-        marks[(into_window >= 0) & (into_window < WINDOW_SAMPLES)] = "="
-        marks[np.searchsorted(time_s[starts], onset_s, "right") - 1] = "P"
-    marks[np.logical_or.reduceat(np.isnan(samples), starts)] = "x"
-    left, right = f"{time_s[0]:.0f} s", f"{time_s[-1]:.0f} s"
-    key = "P onset, = window, x gap".center(len(marks) - len(left + right))
-    return [*lines, "".join(marks), left + key + right]
-
-
-def _describe_model(model: "Model") -> list[str]:
-    recipe, calibration = model.recipe, model.calibration
-    facts = {
-        "model": model.name,
-        "method": model.method,
-        "recipe": f"{recipe.name}, at {recipe.rate_hz:g} Hz, from {recipe.delay_s:g} s after the onset",
-        "records": f"{recipe.lowest_rate_hz:g} Hz and up",
-        "distances": "{:.4g} to {:.4g} km".format(*model.distance_km) if model.distance_km else "not known",
-        "labels": f"at a probability of {calibration.confidence:.2g} or more; prior {calibration.prior:g}",
-    } | dict(model.card)
-    width = max(map(len, facts)) + 2
-    lines = []
-    for name, fact in facts.items():
-        title = name.replace("_", " ").ljust(width)
-        lines += textwrap.wrap(_in_words(fact), 100, initial_indent=title, subsequent_indent=" " * width)
-    return (
-        [*lines, "", "Its regional part:", *_describe_model(model.regional)[1:]] if model.regional else lines
-    )
-
-
-def _in_words(fact: object) -> str:
-    if isinstance(fact, dict):
-        return ", ".join(f"{name.replace('_', ' ')} {_in_words(value)}" for name, value in fact.items())
-    if isinstance(fact, list):
-        return "; ".join(map(_in_words, fact))
-    return f"{fact:.3g}" if isinstance(fact, float) else str(fact)

@@ -16,14 +16,8 @@ from seisdisc.pipeline.measure import RecordView
 from seisdisc.pipeline.regional import measured_windows
 from seisdisc.processing.clip import WINDOW_SAMPLES
 from seisdisc.processing.resample import resample
-from seisdisc.reports.waveforms import (
-    CLASS_COLOURS,
-    describe_discriminants,
-    peak,
-    shown_span,
-    spectrum,
-    thinned,
-)
+from seisdisc.reports.numbers import describe_discriminants, shown_probability
+from seisdisc.reports.waveforms import CLASS_COLOURS, peak, shown_span, spectrum, thinned
 
 FORMATS = ("png", "pdf", "svg")
 MOST_RECORDS = 12
@@ -58,9 +52,11 @@ def draw_waveform(
 
 def _draw_record(figure: SubFigure, view: RecordView, model: Model) -> None:
     row, record, left = view.row, view.record, {"x": 0.005, "ha": "left", "parse_math": False}
-    outcome = row.reason if row.p_explosion is None else f"{row.predicted}, p_explosion {row.p_explosion:.2f}"
-    notes = [row.reason.code] if row.reason.code and row.p_explosion is not None else []
-    figure.suptitle("   ".join([row.channel or Path(row.path).name, outcome, *notes, *row.flags]), **left)
+    outcome = [str(row.reason)]
+    if probability := shown_probability(row, model.calibration):
+        outcome = [f"{row.predicted}, p_explosion {probability}", row.reason.code or ""]
+    title = row.channel or Path(row.path).name, *outcome, *row.flags
+    figure.suptitle("   ".join(filter(None, title)), **left)
     if not record:
         return
     traces, spectrogram, spectra = figure.subplots(1, 3, width_ratios=(5, 3, 2))

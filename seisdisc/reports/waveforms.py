@@ -1,4 +1,4 @@
-"""Waveforms, spectra and discriminants made ready for drawing, in every plot, page and screen."""
+"""Waveforms and spectra made ready for drawing, in every plot, page and screen."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -7,9 +7,7 @@ import numpy as np
 
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION
 from seisdisc.core.record import Record
-from seisdisc.core.row import Row
 from seisdisc.processing.clip import LEAD_SAMPLES
-from seisdisc.recipes.discriminants import DESCRIPTIONS, usual_range
 from seisdisc.recipes.recipe import Recipe
 
 CORNERS_HZ = ((1.0, None), (3.0, None), (8.0, None), (1.0, 6.0), (3.0, 14.0))
@@ -126,23 +124,3 @@ def spectra(window: np.ndarray, recipe: Recipe) -> tuple[np.ndarray, np.ndarray,
     """Return frequencies, and the spectra of the model's window and of the noise before it."""
     noise = spectrum(window[:LEAD_SAMPLES], recipe.rate_hz)[1]
     return *spectrum(window[recipe.window_start :], recipe.rate_hz), noise
-
-
-def describe_discriminants(row: Row, distance_km: float) -> list[str]:
-    """Return a line for each discriminant, with its value and each class's usual range."""
-    lines = []
-    for name, ranges in usual_ranges(distance_km).items():
-        value = getattr(row, name)
-        usual = ", ".join(f"{label}s {low:.2f} to {high:.2f}" for label, (low, high) in ranges.items())
-        line = f"{name:17}{'-' if value is None else f'{value:.2f}':>6}"
-        lines.append(f"{line}   usual for {usual}" if usual else line)
-    return lines
-
-
-def usual_ranges(distance_km: float) -> dict[str, dict[str, tuple[float, float]]]:
-    """Return each discriminant's usual range at this distance, for the classes that have one."""
-    labels = (EARTHQUAKE, EXPLOSION)
-    return {
-        name: {label: usual for label in labels if (usual := usual_range(name, label, distance_km))}
-        for name in DESCRIPTIONS
-    }

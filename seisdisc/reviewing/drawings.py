@@ -1,8 +1,9 @@
 """Each event's waveforms as one byte a sample, from which the browser draws traces and spectra."""
 
 import base64
+import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
@@ -16,9 +17,9 @@ from seisdisc.core.errors import Unusable
 from seisdisc.core.event import Event, Grouping, Origin
 from seisdisc.core.reasons import Reason
 from seisdisc.core.record import Record
-from seisdisc.core.row import Row
+from seisdisc.core.row import OnsetSource, Row
 from seisdisc.io.read import Files
-from seisdisc.models.model import Model
+from seisdisc.models.model import Calibration, Model
 from seisdisc.pipeline.batch import Batch
 from seisdisc.pipeline.measure import Job
 from seisdisc.pipeline.options import Options
@@ -27,6 +28,8 @@ from seisdisc.pipeline.workers import LocalWorkers, Workers
 from seisdisc.processing.clip import WINDOW_SAMPLES
 from seisdisc.processing.resample import resample
 from seisdisc.recipes.phases import REGIONAL_KM
+from seisdisc.recipes.recipe import Recipe
+from seisdisc.reports.numbers import shown_probability
 from seisdisc.reports.waveforms import Filter, peak
 
 if TYPE_CHECKING:
@@ -38,7 +41,9 @@ MOST_TRACES = 6000
 SAMPLES = 2450
 LOWEST_RATE_HZ = 25.0
 SETTLING_S = 2.0  # The filters ring at their start, which is therefore left out.
+SHOWN_S_A_KM = 0.25  # A far record is shown for this long after P, which takes in Lg.
 EVENTS_A_BATCH = 16
+FEW_BYTES = 1_000_000  # Files of this size in all are drawn sooner than workers start.
 SHOWN_FIELDS = (
     *("path", "predicted", "p_explosion", "reason", "flags", "distance_km", "snr", "onset_source"),
     *("ps_ratio", "scallop_hz", "scallop_strength", "rg_ratio"),
@@ -58,20 +63,18 @@ def draw_events(
     sizes = np.array([len(entry.rows) for entry in entries])
     most = next(n for n in range(MOST_STATIONS, 0, -1) if np.minimum(sizes, n).sum() <= MOST_TRACES)
     with_horizontals = (MOST_TRACES - np.minimum(sizes, most).sum()) // (2 * len(entries))
-    # Events that share a long file go into one batch, which reads it once.
-    events = sorted(
-        (_event(entry, most) for entry in entries), key=lambda event: [r.path for r in event.rows]
-    )
-    parts = [events[first : first + EVENTS_A_BATCH] for first in range(0, len(events), EVENTS_A_BATCH)]
+    parts = _shared_out([_event(entry, most) for entry in entries], options.workers)
     job = Job(model.recipe, model, channel=options.channel)
-    is_small = len(parts) == 1 or streams
+    workers = (
+        Workers(job) if len(parts) == 1 or streams else LocalWorkers(job, min(options.workers, len(parts)))
+    )
     waveforms: dict[str, dict[int, Drawing]] = {}
-    with closing(Workers(job) if is_small else LocalWorkers(job, options.workers)) as workers:
+    with closing(workers):
         batches = (Batch(os.getcwd(), streams, part) for part in parts)
         for drawn in workers.map(partial(_draw_batch, with_horizontals, samples), batches):
             waveforms |= drawn
             options.report("Drawing", len(waveforms), len(entries))
-    return [_drawing(entry, waveforms[entry.verdict.event]) for entry in entries]
+    return [_drawing(entry, waveforms[entry.verdict.event], model.calibration) for entry in entries]
 
 
 def station_name(row: Row) -> str:
@@ -97,43 +100,63 @@ def _event(entry: "Entry", most: int) -> Event:
     rows = entry.rows
     readable = (n for n, row in enumerate(rows) if row.reason.code != Reason.CRASHED)
     chosen = sorted(readable, key=lambda n: (not _has_voted(rows[n]), -(rows[n].snr or 0)))[:most]
-    pinned = tuple(replace(rows[n], derived=()) for n in chosen)
-    return Event(
-        entry.verdict.event, Grouping.TABLE, pinned, tuple(chosen), origin=Origin(entry.verdict.time)
-    )
+    # With every onset given, a long file is decoded only round them.
+    pinned = tuple(replace(rows[n], onset_source=OnsetSource.TABLE, derived=()) for n in chosen)
+    origin = Origin(entry.verdict.time)
+    return Event(entry.verdict.event, Grouping.TABLE, pinned, tuple(chosen), origin=origin)
+
+
+def _shared_out(events: list[Event], workers: int) -> list[list[Event]]:
+    """Return the events in batches. Those that share a file lie together, so that it is read less often."""
+    events = sorted(events, key=lambda event: [row.path for row in event.rows])
+    size, paths = EVENTS_A_BATCH, {row.path for event in events[:EVENTS_A_BATCH] for row in event.rows}
+    if sum(map(Files({}).size, paths)) > FEW_BYTES:
+        size = min(size, math.ceil(len(events) / workers))
+    return [events[first : first + size] for first in range(0, len(events), size)]
 
 
 def _draw_batch(with_horizontals: int, samples: int, job: Job, batch: Batch) -> dict[str, dict[int, Drawing]]:
+    """Return each event's waveforms, by the place of the station among the event's rows."""
+    assert job.model
     files = Files(batch.streams, batch.folder, batch.crashing)
     drawn: dict[str, dict[int, Drawing]] = {event.id: {} for event in batch.events}
     for event in batch.events:
-        rows, measured = dict(zip(event.indices, event.rows, strict=True)), []
-        for own in list_stations(event, files, job.channel):
-            files.make_room(own.paths)
-            for station in read_station(own, files, job.channel):
-                if isinstance(record := station.record, Record):
-                    if station.index not in event.indices[:with_horizontals]:
-                        record = replace(record, horizontals=())
-                    row = rows[station.index]
-                    drawing = _waveforms(row, record, event.origin.time, job, samples)
-                    drawn[event.id][station.index] = drawing
-                    if row.status == "ok":
-                        measured.append((row, record, drawing))
-        if measured and job.model:
-            own_rows, records, drawings = zip(*measured, strict=True)
+        usable = []
+        for place, row, record in _records(event, files, job.model.recipe, job.channel):
+            if place not in event.indices[:with_horizontals]:
+                record = replace(record, horizontals=())
+            drawn[event.id][place] = _waveforms(row, record, event.origin.time, job.model.recipe, samples)
+            if row.status == "ok":
+                usable.append((row, record, drawn[event.id][place]))
+        if usable:
+            rows, records, drawings = zip(*usable, strict=True)
             with suppress(Unusable):  # The file has changed since it was judged.
-                found = measured_windows(own_rows, records, job.model)
-                for drawing, spans in zip(drawings, found, strict=True):
+                for drawing, spans in zip(drawings, measured_windows(rows, records, job.model), strict=True):
                     drawing["windows"] = {phase: np.round(span, 2).tolist() for phase, span in spans.items()}
     return drawn
 
 
-def _waveforms(row: Row, record: Record, event_time: float | None, job: Job, samples: int) -> Drawing:
+def _records(
+    event: Event, files: Files, recipe: Recipe, channel: str | None
+) -> Iterator[tuple[int, Row, Record]]:
+    """Yield each row that can be read, with its place and its record."""
+    rows = dict(zip(event.indices, event.rows, strict=True))
+    cut_s = recipe.cut_samples / recipe.rate_hz
+    margins_s = cut_s + 100, cut_s + REGIONAL_KM[1] * SHOWN_S_A_KM
+    for own in list_stations(event, files, channel):
+        files.make_room(own.paths)
+        is_usable = all(row.status == "ok" for _, row in own.rows)  # Else its onset may be the fault.
+        for station in read_station(own, files, channel, margins_s if is_usable else None):
+            if isinstance(station.record, Record):
+                yield station.index, rows[station.index], station.record
+
+
+def _waveforms(row: Row, record: Record, event_time: float | None, recipe: Recipe, samples: int) -> Drawing:
     """Return the components round P, on one scale. With no P, more is shown, from the event's time on."""
-    assert job.recipe
     distance_km = best_distance_km(row, record, row.onset_s, row.s_onset_s)
-    after_s = job.recipe.delay_s + WINDOW_SAMPLES / job.recipe.rate_hz
-    after_s = max(after_s, min(distance_km, REGIONAL_KM[1]) / 4) if distance_km > 0 else after_s  # past Lg
+    after_s = recipe.delay_s + WINDOW_SAMPLES / recipe.rate_hz
+    if distance_km > 0:
+        after_s = max(after_s, min(distance_km, REGIONAL_KM[1]) * SHOWN_S_A_KM)
     zero_s, is_picked = row.onset_s or 0.0, row.onset_s is not None and row.onset_s < record.duration_s
     if not is_picked:
         zero_s = event_time - record.start if event_time and record.start else 0.0
@@ -171,7 +194,7 @@ def _resampled(record: Record, first_s: float, last_s: float, rate_hz: float) ->
     return passed[round(lead_s * rate_hz) :]
 
 
-def _drawing(entry: "Entry", waveforms: dict[int, Drawing]) -> Drawing:
+def _drawing(entry: "Entry", waveforms: dict[int, Drawing], calibration: Calibration) -> Drawing:
     """Return an event's drawing, with its stations in order of distance or, failing that, of onset."""
 
     def place(n: int) -> tuple[float, float]:
@@ -183,7 +206,7 @@ def _drawing(entry: "Entry", waveforms: dict[int, Drawing]) -> Drawing:
         row = entry.rows[n]
         facts = {name: getattr(row, name) for name in SHOWN_FIELDS}
         facts |= {"name": station_name(row), "code": row.reason.code, "voted": _has_voted(row)}
-        facts["s_is_auto"] = "s_onset_s" in row.derived
+        facts |= {"shown_p": shown_probability(row, calibration), "s_is_auto": "s_onset_s" in row.derived}
         stations.append(facts | waveforms.get(n, {}))
     if not (like := entry.like):
         return {"stations": stations}

@@ -7,18 +7,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from seisdisc.association.headers import split_by
-from seisdisc.catalogs.annotation import disagrees
+from seisdisc.catalogs.events import disagrees
 from seisdisc.core.event import EventRow, Verdict
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, OTHER, UNCERTAIN, label_named
 from seisdisc.core.reasons import Reason
 from seisdisc.core.row import Row
 from seisdisc.io.outputs import StrPath
+from seisdisc.models.model import Calibration
 from seisdisc.pipeline.options import Options
 from seisdisc.pipeline.vote import is_too_deep
 from seisdisc.recipes.discriminants import DESCRIPTIONS
 from seisdisc.recipes.phases import REGIONAL_KM
+from seisdisc.reports.numbers import shown_probability, usual_ranges
 from seisdisc.reports.page import write_page
-from seisdisc.reports.waveforms import usual_ranges
 from seisdisc.reviewing.drawings import draw_events, station_name
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class Entry:
         within_kind = {"disagrees": -sureness, "confident": sureness}.get(self.kind, -probability)
         return bool(self.decision.label), KINDS.index(self.kind), within_kind
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self, calibration: Calibration) -> dict[str, Any]:
         """Return all that the page knows of the event before it has the waveforms."""
         verdict = self.verdict
         decided = replace(verdict, p_explosion=float(self.decision.label == EXPLOSION), p_waveform=None)
@@ -72,6 +73,7 @@ class Entry:
         words = (word for row in self.rows for word in (station_name(row), row.reason, *row.flags))
         return {field.name: getattr(verdict, field.name) for field in fields(Verdict)} | {
             "id": verdict.event,
+            "shown_p": shown_probability(verdict, calibration),
             "kind": self.kind,
             "known": self.known,
             "review": self.review,
@@ -115,7 +117,7 @@ def page_values(entries: Sequence[Entry], result: "Classification", table: str =
     calibration = result.model.calibration
     odds = calibration.confidence / (1 - calibration.confidence)
     return {
-        "events": [entry.summary() for entry in entries],
+        "events": [entry.summary(calibration) for entry in entries],
         "unlisted": len(result.events) - len(entries),
         "table": table,
         "types": TYPES,

@@ -107,7 +107,7 @@ class ReviewServer:
 
     def _keep(self, verdict: Verdict, decision: EventRow) -> dict[str, Any]:
         entry = self.entries[verdict.event] = replace(self.entries[verdict.event], decision=decision)
-        return entry.summary()
+        return entry.summary(self.result.model.calibration)
 
     def _judged_again(self, entry: Entry, rows: list[Row]) -> Entry:
         result, model = self.result, self.result.model

@@ -24,6 +24,7 @@ from seisdisc.core.channels import code_of
 from seisdisc.core.reasons import Reason
 from seisdisc.core.row import OnsetSource, Row
 from seisdisc.io.cells import format_time
+from seisdisc.reports.numbers import shown_probability
 from seisdisc.reports.waveforms import CLASS_COLOURS
 from seisdisc.screens.session import Session, is_done
 from seisdisc.screens.view import View
@@ -188,8 +189,8 @@ def pick(row: Row) -> list[Phrase]:
     ]
 
 
-def verdict(assessed: Row | None, hidden: bool) -> list[Phrase]:
-    if hidden:
+def verdict(assessed: Row | None, session: Session) -> list[Phrase]:
+    if session.hides_verdict:
         return [Phrase("verdict hidden while labelling", GREY, key="v")]
     if assessed is None or assessed.p_explosion is None:
         return [Phrase("no verdict", GREY)]
@@ -199,7 +200,7 @@ def verdict(assessed: Row | None, hidden: bool) -> list[Phrase]:
         Phrase(assessed.predicted, CLASS_COLOURS.get(assessed.predicted, INK), True, 12, gap_pt=8),
         Phrase(f"({why})" if why else "", GREY, gap_pt=8),
         Phrase("p(explosion)", GREY, gap_pt=4),
-        Phrase(f"{assessed.p_explosion:.2f}"),
+        Phrase(shown_probability(assessed, session.model.calibration)),
     ]
 
 

@@ -263,5 +263,5 @@ class Screen:
         layout.overview_title.phrases = captions.overview_title(view, origin_s, others_s)
         layout.quality.phrases = captions.quality(row, assessed)
         layout.pick.phrases = captions.pick(row)
-        layout.verdict.phrases = captions.verdict(assessed, session.hides_verdict)
+        layout.verdict.phrases = captions.verdict(assessed, session)
         self.figure.canvas.draw_idle()

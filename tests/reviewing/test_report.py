@@ -131,6 +131,16 @@ def test_an_analyst_steps_searches_and_sorts(report, page):
     assert (page.browser.title, page.texts("img")) == ("Event review", [])
 
 
+def test_a_probability_just_under_the_threshold_is_not_shown_as_the_threshold(day, tmp_path, page):
+    (odds,) = [v.p_explosion / (1 - v.p_explosion) for v in seisdisc.classify(day).events if v.event == "ev3"]
+    prior_odds = 0.698 / 0.302 / odds
+    seisdisc.classify(day, prior=prior_odds / (1 + prior_odds), report=(path := tmp_path / "page.html"))
+    page.open(f"{path.as_uri()}#event=ev3")
+    assert page.texts("#events [aria-current] .label") == ["uncertain 0.69"]
+    assert page.texts("#heading h2 small") == ["p(explosion) 0.69"]
+    assert page.texts("#evidence p b")[0] == "0.69"
+
+
 def test_the_browser_finds_a_tone_at_its_frequency_and_knows_the_local_time(report, browser):
     browser.get(report.as_uri())
     tone_hz, passed, stopped, local = browser.execute_script("""

@@ -9,8 +9,8 @@ const utc = time => new Date(1000 * time).toISOString().slice(0, 19).replace("T"
 const classOf = event => event.decision ? event.label : event.predicted;
 const pill = (label, text, more = "") => html("span", {class: `label ${label} ${more}`}, text);
 // A probability beside "uncertain" makes sense only where the evidence is weak. Otherwise the reason is named.
-const verdictPill = ({predicted, p_explosion, code}) => pill(predicted, predicted === "uncertain" && code !== "weak_evidence"
-  ? code : `${predicted}${number(p_explosion, 2, " ")}`);
+const verdictPill = ({predicted, shown_p, code}) => pill(predicted, predicted === "uncertain" && code !== "weak_evidence"
+  ? code : `${predicted} ${shown_p}`);
 
 function localTime({time, longitude}) {
   const parts = {weekday: "long", hour: "2-digit", minute: "2-digit"};
@@ -22,7 +22,7 @@ function localTime({time, longitude}) {
 function showHeading(event) {
   const known = event.known && `Known as ${event.known}${event.review && ` (${event.review})`}.`;
   byId("heading").replaceChildren(
-    html("h2", {}, event.id, " ", pill(event.predicted, event.predicted), html("small", {}, number(event.p_explosion, 2, "p(explosion) ")),
+    html("h2", {}, event.id, " ", pill(event.predicted, event.predicted), html("small", {}, event.shown_p && `p(explosion) ${event.shown_p}`),
       event.decision && pill(event.label, `✓ ${event.decision}`, "settled")),
     html("p", {}, joined(event.time == null ? "No date" : [`${utc(event.time)} UTC`, localTime(event)],
       number(event.magnitude, 1, "M "), number(event.depth_km, 1, "depth ", " km"),
@@ -53,7 +53,7 @@ function showSection(stations) {
   byId("filter").textContent = FILTERS[view.filter][0];
   byId("section").replaceChildren(...stations.map((station, index) => html("div", {"data-station": index, title: joined(station.name, station.reason)},
     html("span", {class: "name"}, html("span", {}, station.name), html("span", {class: "muted"}, number(station.distance_km, 0, "", " km")),
-      html("b", {class: `${station.predicted} ${station.voted ? "" : "aside"}`}, number(station.p_explosion, 2))),
+      html("b", {class: `${station.predicted} ${station.voted ? "" : "aside"}`}, station.shown_p)),
     station.traces ? tracesPlot(station, station.traces.slice(0, 1), FILTERS[view.filter], span.map(time => time - delay(station)), false)
       : html("small", {}, station.reason || "This page has no room for its waveform."))));
   byId("axis").replaceChildren(html("span", {}), span ? timeAxis(span) : "");
@@ -87,7 +87,8 @@ function showStation({stations, like}) {
 function showEvidence(event, {stations}, events) {
   const station = stations[view.station], each = name => stations.map(own => own[name]);
   const row = (name, value, title = "") => html("p", {title}, html("span", {}, name), html("b", {}, value));
-  const probability = (name, value, votes = [], chosen = null) => value != null && [row(name, value.toFixed(2)), stripPlot(PAGE.zones, votes, chosen, value)];
+  const shown = value => value === event.p_explosion ? event.shown_p : value.toFixed(2);
+  const probability = (name, value, votes = [], chosen = null) => value != null && [row(name, shown(value)), stripPlot(PAGE.zones, votes, chosen, value)];
   const others = events.filter(other => other !== event && other.latitude != null && other.longitude != null);
   const ranges = PAGE.ranges[station.regional ? "regional" : "local"];
   byId("evidence").replaceChildren(...[
