@@ -12,8 +12,9 @@ from obspy import Stream, UTCDateTime
 from obspy.io.sac import SACTrace
 
 from seisdisc.core.errors import OutputError, UsageError
+from seisdisc.io.folders import MANIFEST
 from seisdisc.io.outputs import StrPath, atomic
-from seisdisc.simulation.recordings import Recording, record_event
+from seisdisc.simulation.network import Recording, record_event
 from seisdisc.simulation.records import OTHER_KINDS, check_distances
 
 COLUMNS = ["path", "event", "label", "origin", "distance_km", "onset", "simulated", "checksum"]
@@ -53,7 +54,7 @@ def simulate(
     # Each seed has its own dates, so that two simulations can be pooled without their events joining.
     first_origin = UTCDateTime(2000, 1, 1) + int(rng.integers(20 * 365 * 86400))
 
-    manifest = Path(output) / "manifest.csv"
+    manifest = Path(output) / MANIFEST
     _remove_earlier_output(manifest)
     rows = []
     try:

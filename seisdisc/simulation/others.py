@@ -75,19 +75,20 @@ def distant_motion(rng: np.random.Generator, grid: Grid, depth_km: float) -> np.
     if (echo_s := 0.3 + depth_km / 3.5) < 5:  # pP
         spectrum *= 1 - rng.uniform(0.2, 0.8) * phasor(-2 * np.pi * echo_s * frequency_hz)
     motion = to_samples(grid, spectrum * causal(gain * station_gain(rng, grid, draw_station(rng))))
-    if (
-        rng.random() < 0.35
-    ):  # The wave has no high frequencies, so there any knock near the station stands out.
-        starts_s = rng.uniform(0, 3), *rng.uniform(0, time_s[-1], rng.poisson(2))
-        knocks = sum(
-            scatter(rng, 0.6) * packet(time_s - start, log_uniform(rng, 0.1, 1.5)) for start in starts_s
-        )
-        spectrum = scattered_waves(rng, grid, grid.shared(knocks * np.ones_like(power), 1, 1))
-        local = to_samples(
-            grid, spectrum * resonance(frequency_hz, log_uniform(rng, 6, 25), rng.uniform(0.4, 1))
-        )
-        motion += log_uniform(rng, 0.01, 0.4) * np.abs(motion).max() / np.abs(local).max() * local
+    # The wave has no high frequencies, so there any knock near the station stands out.
+    if rng.random() < 0.35:
+        knocks = _knocks(rng, grid)
+        motion += log_uniform(rng, 0.01, 0.4) * np.abs(motion).max() / np.abs(knocks).max() * knocks
     return motion
+
+
+def _knocks(rng: np.random.Generator, grid: Grid) -> np.ndarray:
+    time_s = grid.time_s
+    starts_s = rng.uniform(0, 3), *rng.uniform(0, time_s[-1], rng.poisson(2))
+    power = sum(scatter(rng, 0.6) * packet(time_s - start, log_uniform(rng, 0.1, 1.5)) for start in starts_s)
+    spectrum = scattered_waves(rng, grid, grid.shared(power * np.ones_like(grid.band_hz), 1, 1))
+    gain = resonance(grid.frequency_hz, log_uniform(rng, 6, 25), rng.uniform(0.4, 1))
+    return to_samples(grid, spectrum * gain)
 
 
 def glitch_motion(rng: np.random.Generator, grid: Grid) -> np.ndarray:

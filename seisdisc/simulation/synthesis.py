@@ -11,6 +11,7 @@ LOWEST_BAND_HZ = 0.4
 BANDS_PER_OCTAVE = 1.3
 # Room after the last kept sample, so that what a filter delays does not wrap round to the first.
 PADDING_S = 6.0
+FFT_FACTORS = (2, 3, 5, 9, 15)  # One of these times a power of two is a fast length.
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,15 +52,12 @@ def _axes(fft_length: int, rate_hz: float) -> tuple[np.ndarray, np.ndarray, np.n
 def make_grid(length: int, rate_hz: float, horizontals: bool = False) -> Grid:
     """Return the axes for a signal of ``length`` samples."""
     needed = length + PADDING_S * rate_hz
-    fft_length = min(
-        factor * 2 ** max(1, math.ceil(math.log2(needed / factor))) for factor in (2, 3, 5, 9, 15)
-    )
+    fft_length = min(n * 2 ** max(1, math.ceil(math.log2(needed / n))) for n in FFT_FACTORS)
     step = max(1, round(rate_hz / ENVELOPE_RATE_HZ))
     time_s = ((np.arange(-(-length // step)) + 0.5) * step / rate_hz).astype(np.float32)
     frequency_hz, band_hz, gain = _axes(fft_length, rate_hz)
-    return Grid(
-        rate_hz, length, 3 if horizontals else 1, fft_length, step, frequency_hz, time_s, band_hz, gain
-    )
+    components = 3 if horizontals else 1
+    return Grid(rate_hz, length, components, fft_length, step, frequency_hz, time_s, band_hz, gain)
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:

@@ -7,9 +7,8 @@ from scipy.signal import butter, hilbert, periodogram, sosfiltfilt
 
 from seisdisc.simulation.paths import Ray, Region, Station, travel_times
 from seisdisc.simulation.sources import brune_corner_hz, draw_explosion, draw_source
-from seisdisc.simulation.surface_waves import air_wave, rg_wave
 from seisdisc.simulation.synthesis import causal, make_grid, scattered_waves, to_samples
-from seisdisc.simulation.wavefield import event_motion, to_north_and_east
+from seisdisc.simulation.wavefield import air_wave, event_motion, rg_wave, to_north_and_east
 
 GRID = make_grid(4096, 100.0)
 CRUST = Region(6.0, 1.73, 30.0, 200.0, 0.6, 1.0, rg_km_s=2.2, rg_q=60.0)
