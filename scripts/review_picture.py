@@ -1,20 +1,26 @@
-"""Serve a simulated day with a history, for the manual's picture: ``python -m scripts.review_picture``.
+"""Draw the manual's picture of the review page, on a simulated day: ``python -m scripts.review_picture``.
 
-Choose the blast that it names, and take a screenshot of 1280 by 720 as docs/images/review.png.
+It needs Selenium, Chromium and its driver.
 """
 
 import os
+import shutil
 import tempfile
+import time
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import obspy
+from selenium import webdriver
 
 import seisdisc
 from seisdisc.core.record import SECONDS_PER_DAY
 from seisdisc.io.cells import format_time
 from seisdisc.io.table import write_table
 
+PICTURE = Path(__file__).resolve().parent.parent / "docs/images/review.png"
 WEEK_S = 7 * SECONDS_PER_DAY
 rng = np.random.default_rng(0)
 
@@ -23,6 +29,25 @@ def place(label: str, quarry_longitude: float) -> dict[str, float]:
     north, spread, depth_km = (45.0, 0.005, 0.0) if label == "explosion" else (45.05, 0.04, 8.0)
     latitude, longitude = rng.normal((north, quarry_longitude + north - 45), spread).round(3).tolist()
     return {"latitude": latitude, "longitude": longitude, "depth_km": depth_km}
+
+
+def photograph(event: str, address: str) -> None:
+    """Accept the first three verdicts of the day, show the event, and finish the review."""
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in ("headless", "disable-background-networking", *["no-sandbox"] * (os.geteuid() == 0)):
+        options.add_argument(f"--{flag}")
+    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as browser:
+        frame = browser.execute_script("return [outerWidth - innerWidth, outerHeight - innerHeight]")
+        browser.set_window_size(1280 + frame[0], 720 + frame[1])
+        browser.get(f"{address}#order=time")
+        webdriver.ActionChains(browser).pause(2).send_keys(3 * webdriver.Keys.ENTER).pause(2).perform()
+        browser.get(f"{address}#order=time&event={event}")
+        time.sleep(3)
+        browser.save_screenshot(PICTURE)
+        browser.find_element("id", "finish").click()
+        time.sleep(1)
 
 
 def main() -> None:
@@ -38,8 +63,8 @@ def main() -> None:
     lines = ["event,label,time,latitude,longitude,depth_km"]
     for n in range(2, 300):
         label, spread_s = ("explosion", 5000) if n % 5 == 0 else ("earthquake", WEEK_S)
-        time = format_time(blast.origin - n * WEEK_S + rng.normal(0, spread_s))
-        lines.append(",".join(map(str, (f"past-{n}", label, time, *place(label, noon_longitude).values()))))
+        origin = format_time(blast.origin - n * WEEK_S + rng.normal(0, spread_s))
+        lines.append(",".join(map(str, (f"past-{n}", label, origin, *place(label, noon_longitude).values()))))
     with open("past.csv", "w") as file:
         file.write("\n".join(lines))
     # The look-alike is the same record a week earlier, in other noise.
@@ -49,8 +74,8 @@ def main() -> None:
     trace.write("earlier.mseed", encoding="FLOAT32")
     with open("earlier.csv", "w") as file:
         file.write(f"path,event,label,onset\nearlier.mseed,past-1,explosion,{blast.onset_s}")
-    print(f"The blast with a look-alike is {blast.event}", flush=True)
-    seisdisc.review("today.csv", output="decisions.csv", history=["past.csv", "earlier.csv"])
+    history, announce = ["past.csv", "earlier.csv"], partial(photograph, blast.event)
+    seisdisc.review("today.csv", output="decisions.csv", history=history, announce=announce)
 
 
 if __name__ == "__main__":
