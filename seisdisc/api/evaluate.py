@@ -62,9 +62,8 @@ def evaluate(
     setups = adapting(setups, start) if start else setups
     past = None if history is None else read_history(history, jobs=settings.workers)
     found = checked_inputs(inputs, [output, report], [model_file(given), *(past.files if past else ())])
-    dataset = load_dataset(
-        found, opened.recipe if opened else choose_recipe(setups, rate, delay), settings, saved
-    )
+    chosen = opened.recipe if opened else choose_recipe(setups, rate, delay)
+    dataset = load_dataset(found, chosen, settings, saved)
     if not dataset.rows:
         first = dataset.skipped[0] if dataset.skipped else dataset.summary.skipped[0]
         raise InputError(f"no labelled record is usable; the first is {first.path}: {first.reason}")

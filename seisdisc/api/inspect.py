@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from seisdisc.api.arguments import as_model, model_file
 from seisdisc.association.stations import load_stations
+from seisdisc.catalogs.reading import is_catalog
 from seisdisc.core.errors import Unusable, UsageError
 from seisdisc.history.audit import Audit, audit
-from seisdisc.history.past import is_catalog
 from seisdisc.io.inputs import Input
 from seisdisc.io.outputs import StrPath
 from seisdisc.io.read import Files, read_file

@@ -122,7 +122,7 @@ def _pick_automatically(inputs: Inputs, output: StrPath | None, settings: Option
         done = table.run(table.numbers, settings, output or "", resume)
         table.update(done.outcomes, table.numbers)
         table.check_labels()
-        picks = _picks([table.rows[key] for key in sorted(table.keys)], done.summary, file)
+        picks = _picks(table.records, done.summary, file)
         if picks.summary.may_write(output):
             table.save()
     return picks

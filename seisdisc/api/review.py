@@ -9,10 +9,10 @@ from typing import Unpack
 
 from seisdisc.api.arguments import print_address
 from seisdisc.api.classify import classify
-from seisdisc.catalogs.reading import CatalogInput, file_of
+from seisdisc.catalogs.reading import CatalogInput, file_of, is_catalog
 from seisdisc.core.errors import UsageError
 from seisdisc.core.event import EventRow
-from seisdisc.history.past import Past, is_catalog
+from seisdisc.history.past import Past
 from seisdisc.io.inputs import Input, picks_beside
 from seisdisc.io.outputs import StrPath, check_outputs
 from seisdisc.models.model import Model

@@ -1,7 +1,7 @@
 """Writing verdicts, and an analyst's decisions, into a copy of a catalogue."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from seisdisc.catalogs import quakeml
@@ -51,7 +51,7 @@ def annotate(
     matches: Mapping[str, CatalogEvent],
     output: StrPath | None,
     *,
-    rows: Iterable[Row] = (),
+    rows: Sequence[Row] = (),
     known: Mapping[str, EventRow] | None = None,
     settings: Mapping[str, str] | None = None,
 ) -> Comparison:
@@ -90,14 +90,11 @@ def annotate(
     return Comparison(len(matches), typed, disagreements, unmatched, left, catalog.faults, invalid, decided)
 
 
-def _decisions(rows: Iterable[Row], known: Mapping[str, EventRow]) -> dict[str, str]:
+def _decisions(rows: Sequence[Row], known: Mapping[str, EventRow]) -> dict[str, str]:
     """Return the QuakeML types that a person gave. A label that ``collect`` wrote is no decision."""
-    given, collected = {}, set()
-    for row in rows:
-        collected.add((row.event, row.extra.get("catalog_label")))
-        if row.label:
-            given[row.event] = row.label, ""
-    given = {event: words for event, words in given.items() if (event, words[0]) not in collected}
+    collected = {(row.event, row.extra.get("catalog_label")) for row in rows}
+    labels = {row.event: row.label for row in rows if row.label}
+    given = {event: (label, "") for event, label in labels.items() if (event, label) not in collected}
     given |= {event: (row.label, row.type) for event, row in known.items() if row.label}
     return {event: _event_type(*words) for event, words in given.items()}
 

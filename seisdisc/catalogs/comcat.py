@@ -17,9 +17,9 @@ from seisdisc.core.errors import InputError
 from seisdisc.core.event import Origin
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, TYPE_CODES, label_named
 from seisdisc.io.cells import NO_VALUE, format_number, format_time, from_text, parse_number, parse_time
+from seisdisc.io.table import HEADER_WITHIN_LINES
 
 COLUMNS = ("time", "latitude", "longitude", "depth", "mag", "id", "type", "status", "place", "magtype")
-HEADER_WITHIN_LINES = 30
 # The words of ComCat and the letters of networks that run AQMS, as QuakeML's evaluation mode and status.
 EVALUATIONS = dict.fromkeys(("reviewed", "manual", "h"), ("manual", "")) | {"f": ("manual", "final")}
 EVALUATIONS |= dict.fromkeys(("automatic", "a"), ("automatic", "")) | {"i": ("", "preliminary")}
@@ -65,11 +65,12 @@ def read_events(
 
 
 def _event(cells: Sequence[str]) -> CatalogEvent:
-    time, (latitude, longitude, depth_km, magnitude) = _time(cells[0]), map(_number, cells[1:5])
+    time_text, *numbers, id_text, kind, status, _, _ = cells
+    time, (latitude, longitude, depth_km, magnitude) = _time(time_text), map(_number, numbers)
     if latitude is None or longitude is None or abs(latitude) > 90 or abs(longitude) > 360:
         raise InputError("latitude and longitude must be given in degrees")
-    name = from_text(cells[5]) or format_time(time)
-    kind, *evaluation = _in_quakeml_terms(*cells[6:8])
+    name = from_text(id_text) or format_time(time)
+    kind, *evaluation = _in_quakeml_terms(kind, status)
     origin = Origin(time, latitude, longitude, depth_km, magnitude)
     return CatalogEvent(name, local_id("event", name), origin, kind, review_of(*evaluation))
 

@@ -28,8 +28,7 @@ _NORDIC_HEADER = re.compile(r" \d{4} [ \d]{4}[ F][ \d]{4} [ \d.]{4}")
 
 def from_obspy(catalog: "Catalog") -> Element:
     buffer = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with warnings.catch_warnings(action="ignore"):
         catalog.write(buffer, "QUAKEML")
     return quakeml.parameters_of(quakeml.parse_xml(buffer.getvalue(), "the catalogue"), "the catalogue")
 
@@ -111,8 +110,7 @@ def _nordic_event(block: list[str]) -> tuple[str, Element]:
     # Editors strip the spaces that ObsPy counts on, and the first line may leave out its type.
     header, *rest = list(itertools.dropwhile(lambda line: not _NORDIC_HEADER.match(line), block)) or block
     text = "".join(f"{line:80}\n" for line in (f"{header:79.79}1", *rest))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with warnings.catch_warnings(action="ignore"):
         catalog = read_nordic(io.StringIO(text))
     del catalog.events[1:]  # Further header lines with nothing below them are other agencies' solutions.
     event = catalog[0]

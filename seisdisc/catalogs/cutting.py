@@ -112,8 +112,10 @@ class Collector:
         self._ask([(request, request.location, _sensor(request.channel)) for request in new])
         lacking = (r for r in batch if r.key not in self.held or not self.held[r.key].is_whole)
         self._ask([(request, *self._selection.verticals) for request in lacking])
+        if self._selection.channel:
+            return
         last = []
-        for request in batch if not self._selection.channel else ():
+        for request in batch:
             found = self.held.get(request.key)
             if found and sum(found.horizontals) < 2 and request.key not in self._asked_sensor:
                 # A file that an earlier run cut longer is not shortened.

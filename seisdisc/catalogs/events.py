@@ -1,13 +1,13 @@
 """A catalogue's event, and the rule that says when its type may be used as a label."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 
 from seisdisc.core.event import CatalogPick, Origin
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, UNCERTAIN, label_named
 from seisdisc.io.cells import format_time
 
-SAME_EVENT_S = 60.0  # A relocation moves an origin by less. Beyond it, an id has been used a second time.
+MOST_RELOCATION_S = 60.0  # Where two origins lie farther apart, an id has been used a second time.
 
 
 class Review(StrEnum):
@@ -40,6 +40,12 @@ def review_of(certainty: str, mode: str, status: str) -> Review:
     return Review.AUTOMATIC if mode == "automatic" or status == "preliminary" else Review.UNSTATED
 
 
+def completed(origin: Origin, other: Origin) -> Origin:
+    """Return the origin, with the other's values for those that it lacks."""
+    lacking = (name for name in Origin.__slots__ if getattr(origin, name) is None)
+    return replace(origin, **{name: getattr(other, name) for name in lacking})
+
+
 def disagrees(known: str, predicted: str) -> bool:
     """Whether a label or type contradicts a verdict. "Uncertain" and "not reported" contradict nothing."""
     return predicted != UNCERTAIN and label_named(known) not in ("", predicted)
@@ -65,7 +71,7 @@ class CatalogEvent:
         return label if trusted and label in (EARTHQUAKE, EXPLOSION) else ""
 
     def may_be_at(self, time: float | None) -> bool:
-        return time is None or self.origin.time is None or abs(time - self.origin.time) <= SAME_EVENT_S
+        return time is None or self.origin.time is None or abs(time - self.origin.time) <= MOST_RELOCATION_S
 
     @property
     def dated_name(self) -> str:

@@ -47,9 +47,8 @@ class Folder:
         """Return the record's file. A hash tells apart ids that would have the same file name."""
         station = request.station if request.pick and not request.pick.network else request.name
         name = station if _safe_name(station) == station else f"{_safe_name(station)}-{_short_hash(station)}"
-        return self._inside(
-            f"{_safe_name(request.event.name)}-{_short_hash(request.event.name)}", f"{name}.mseed"
-        )
+        event = request.event.name
+        return self._inside(f"{_safe_name(event)}-{_short_hash(event)}", f"{name}.mseed")
 
     def row_for(self, request: Request, channel: str, start: float, horizontals: str) -> Row:
         """``start`` is the time of the channel's first sample. ``horizontals`` is their count, if known."""

@@ -39,6 +39,10 @@ class ChannelEpoch(NamedTuple):
     def is_upright(self) -> bool:
         return abs(abs(self.dip_deg or 0) - 90) < 5
 
+    @property
+    def sensor(self) -> tuple[object, ...]:
+        return self.network, self.station, self.location, self.channel[:2], self.start
+
 
 Nearby = dict[tuple[str, str], tuple[float, ChannelEpoch]]
 """Distances in km and channels, by network and station."""
@@ -48,30 +52,28 @@ class Stations:
     """The usable verticals of an inventory, and the channels that match ``pattern``."""
 
     def __init__(self, epochs: Sequence[ChannelEpoch], pattern: str | None) -> None:
+        upright = {epoch.sensor for epoch in epochs if epoch.is_upright}
+
         def is_usable(epoch: ChannelEpoch) -> bool:
             if not epoch.channel or (pattern and channels.matches(epoch.channel, pattern)):
                 return True
             # The dip decides. Many inventories leave it out or at 0, so then the name does.
             code = epoch.channel[:-1] + "Z" if epoch.is_upright else epoch.channel
-            is_vertical = channels.named_vertical(code) and (epoch.is_upright or sensor(epoch) not in upright)
+            is_vertical = channels.named_vertical(code) and (epoch.is_upright or epoch.sensor not in upright)
             return is_vertical and (epoch.rate_hz or 100) >= LOWEST_RATE_HZ
 
-        def sensor(epoch: ChannelEpoch) -> tuple[object, ...]:
-            return *epoch[:3], epoch.channel[:2], epoch.start
-
-        upright = {sensor(epoch) for epoch in epochs if epoch.is_upright}
         self.epochs = sorted(
             filter(is_usable, epochs),
             key=lambda e: (not e.channel, channels.rank(e.channel[:2] + "Z", e.rate_hz or 100), e[:8]),
         )
         self._codes = np.array([epoch.station for epoch in self.epochs], str)
-        self._columns = np.array([epoch[4:8] for epoch in self.epochs]).reshape(-1, 4).T
+        self._places = np.reshape([(e.latitude, e.longitude, e.start, e.end) for e in self.epochs], (-1, 4))
 
     def around(self, origin: Origin, within_km: float, named: Sequence[str]) -> Nearby:
         """Return each station's best channel, nearest first. Those ``named`` may be at any distance."""
         if origin.latitude is None or origin.longitude is None or origin.time is None:
             return {}
-        latitude, longitude, start, end = self._columns
+        latitude, longitude, start, end = self._places.T
         km = locations2degrees(origin.latitude, origin.longitude, latitude, longitude) * KM_PER_DEGREE
         wanted = (km <= within_km) | np.isin(self._codes, named)
         best: Nearby = {}
@@ -87,8 +89,7 @@ def parse_inventory(content: bytes, name: str) -> list[ChannelEpoch]:
         if re.match(rb"(\xef\xbb\xbf)?\s*#\s*Network\s*\|", content, re.IGNORECASE):
             lines = (line.split("|") for line in content.decode("utf-8-sig", "replace").splitlines())
             return [epoch for cells in lines if (epoch := _text_epoch([cell.strip() for cell in cells]))]
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with warnings.catch_warnings(action="ignore"):
             return epochs_of(obspy.read_inventory(io.BytesIO(content), level="channel"))
     except Exception as error:  # Each of ObsPy's readers fails in its own way.
         formats = "StationXML, FDSN station text, SeisComP XML or dataless SEED"
@@ -101,9 +102,7 @@ def _text_epoch(cells: list[str]) -> ChannelEpoch | None:
         span = _epoch_span(*(obspy.UTCDateTime(cell) if cell else None for cell in cells[-2:]))
         if len(cells) < 17:
             return ChannelEpoch(cells[0], cells[1], "", "", float(cells[2]), float(cells[3]), *span)
-        rate_hz, dip_deg = (
-            None if cell.lower() in NO_VALUE else float(cell) for cell in (cells[-3], cells[9])
-        )
+        rate_hz, dip_deg = (None if cells[n].lower() in NO_VALUE else float(cells[n]) for n in (-3, 9))
         codes = cells[0], cells[1], cells[2].strip("-"), cells[3]
         return ChannelEpoch(*codes, float(cells[4]), float(cells[5]), *span, rate_hz, dip_deg)
     return None

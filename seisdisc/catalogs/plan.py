@@ -2,12 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from seisdisc.catalogs.events import CatalogEvent
-from seisdisc.catalogs.inventory import ChannelEpoch, Stations
+from seisdisc.catalogs.inventory import ChannelEpoch, Nearby, Stations
 from seisdisc.core import channels
 from seisdisc.core.errors import Unusable, UsageError
 from seisdisc.core.event import CatalogPick
@@ -110,12 +110,7 @@ def plan_event(
     reach_km, origin = selection.distance_km or INVENTORY_KM, event.origin
     around = stations.around(origin, reach_km, [pick.station for pick in event.picks])
     known = {key: found for key, found in around.items() if selection.takes(*key)}
-    networks = {station: network for network, station in reversed(known)}
-    networks |= {pick.station: pick.network for pick in event.picks if pick.network}
-    arrivals: dict[tuple[str, str], tuple[float, CatalogPick | None]] = {}
-    for pick in sorted(event.picks, key=lambda pick: (not pick.manual, pick.time)):
-        key = (pick.network or networks.get(pick.station) or selection.network_of(pick.station), pick.station)
-        arrivals.setdefault(key, (pick.time, pick))
+    arrivals = _picked_arrivals(event.picks, known, selection)
     if (everywhere or not event.picks) and origin.time is not None:
         for key, (km, _) in known.items():
             if km <= reach_km:
@@ -130,6 +125,19 @@ def plan_event(
             dip_deg = None if channels.named_vertical(codes[3]) else dip_deg
             requests.append(Request(event, *codes, time, *span, picked, distance_km, dip_deg))
     return sorted(requests, key=lambda request: (request.arrival, request.name))
+
+
+def _picked_arrivals(
+    picks: Sequence[CatalogPick], known: Nearby, selection: Selection
+) -> dict[tuple[str, str], tuple[float, CatalogPick | None]]:
+    """Return each station's best pick. One that names no network takes another pick's, or the nearest."""
+    networks = {station: network for network, station in reversed(known)}
+    networks |= {pick.station: pick.network for pick in picks if pick.network}
+    arrivals: dict[tuple[str, str], tuple[float, CatalogPick | None]] = {}
+    for pick in sorted(picks, key=lambda pick: (not pick.manual, pick.time)):
+        network = pick.network or networks.get(pick.station) or selection.network_of(pick.station)
+        arrivals.setdefault((network, pick.station), (pick.time, pick))
+    return arrivals
 
 
 def travel_time_s(distance_km: float, depth_km: float) -> float:

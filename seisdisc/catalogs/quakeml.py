@@ -188,24 +188,27 @@ def _picks(event: Element, origin: Element | None) -> tuple[CatalogPick, ...]:
         arrival = arrivals.get(pick.get("publicID"))
         if not (phase := _FIRST_ARRIVAL.fullmatch(text_of(arrival, "phase") or text_of(pick, "phaseHint"))):
             continue
-        time, streams = _time(pick), children(pick, "waveformID")
-        manual = text_of(pick, "evaluationMode") == "manual"
-        unused = bool(arrivals) and (arrival is None or _number(arrival, "timeWeight") == 0)
-        if time is None or not streams or text_of(pick, "evaluationStatus") == "rejected":
-            continue
-        if manual or not unused:
-            parts = ("network", "station", "location", "channel")
-            network, station, location, channel = (streams[0].get(f"{p}Code", "").strip(" -") for p in parts)
-            degrees, spread_s = _known_number(arrival, "distance"), _known_number(pick, "time", "uncertainty")
-            km = degrees and degrees * KM_PER_DEGREE
-            codes = "" if network == NO_NETWORK else network, station, location, channel
-            picks[(phase[1] or phase[2]).upper()].append(CatalogPick(*codes, time, manual, spread_s, km))
+        is_unused = bool(arrivals) and (arrival is None or _number(arrival, "timeWeight") == 0)
+        if (found := _pick(pick, arrival)) and (found.manual or not is_unused):
+            picks[(phase[1] or phase[2]).upper()].append(found)
     best_last = sorted(picks["S"], key=lambda pick: (pick.manual, -pick.time))
     s_times = {(pick.network, pick.station): pick.time for pick in best_last}
     return tuple(
         replace(p, s_time=s_time) if (s_time := s_times.get((p.network, p.station), p.time)) > p.time else p
         for p in picks["P"]
     )
+
+
+def _pick(pick: Element, arrival: Element | None) -> CatalogPick | None:
+    time, streams = _time(pick), children(pick, "waveformID")
+    if time is None or not streams or text_of(pick, "evaluationStatus") == "rejected":
+        return None
+    parts = ("network", "station", "location", "channel")
+    network, station, location, channel = (streams[0].get(f"{part}Code", "").strip(" -") for part in parts)
+    codes = "" if network == NO_NETWORK else network, station, location, channel
+    degrees, spread_s = _known_number(arrival, "distance"), _known_number(pick, "time", "uncertainty")
+    is_manual = text_of(pick, "evaluationMode") == "manual"
+    return CatalogPick(*codes, time, is_manual, spread_s, degrees and degrees * KM_PER_DEGREE)
 
 
 def _time(parent: Element | None) -> float | None:

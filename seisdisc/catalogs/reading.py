@@ -1,7 +1,8 @@
-"""Opening a catalogue of any kind."""
+"""Telling a catalogue from other inputs, and opening one of any kind."""
 
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import islice
@@ -49,6 +50,21 @@ def read_catalog(source: CatalogInput) -> Catalog:
     return catalog
 
 
+def is_catalog(source: object) -> bool:
+    """Whether this is a catalogue, and not a table, a folder or a waveform."""
+    if (path := file_of(source)) is None:
+        return isinstance(source, str) or type(source).__name__ == "Catalog"
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return False
+    with open(path, "rb") as file:
+        head = file.read(20_000).removeprefix(BOM_UTF8)
+    if comcat.find_header(head):
+        cells = {cell.strip(b' "') for cell in re.split(rb"[,;\t\r\n]", head.lower())}
+        return cells.isdisjoint((b"path", b"event")) and (b"type" in cells or b"label" not in cells)
+    is_xml = re.match(rb"(?s)\s*<.*(quakeml|<seiscomp)", head.translate(None, b"\0\xff\xfe"))
+    return bool(is_xml) or conversion.is_nordic(head.decode("latin-1").splitlines())
+
+
 def file_of(source: object) -> str | None:
     """Return the path, if the source is a file."""
     if isinstance(source, str) and re.match(r"https?://", source, re.IGNORECASE):
@@ -79,7 +95,7 @@ def _parse(content: bytes, path: str) -> Catalog:
         root = quakeml.parse_xml(content, path)
         read = conversion.from_seiscomp if root.tag.endswith("seiscomp") else quakeml.parameters_of
         return _from_quakeml(read(root, path), faults)
-    content = content.removeprefix(b"\xef\xbb\xbf")
+    content = content.removeprefix(BOM_UTF8)
 
     def csv_as_quakeml() -> Element:  # A long CSV file is read many times faster without this.
         comcat.read_events(content, path, [], parameters := quakeml.new_catalog())

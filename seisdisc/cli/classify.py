@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from seisdisc.cli import options
-from seisdisc.cli.terminal import counted, finish, list_some, printable, progress_bars, tell
+from seisdisc.cli.terminal import counted, finish, list_some, printable, tell, with_progress
 
 if TYPE_CHECKING:
     from seisdisc.api.classify import Classification
@@ -35,8 +35,7 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
     from seisdisc.api.classify import classify
     from seisdisc.pipeline.results import print_events
 
-    with progress_bars() as progress:
-        result = classify(*inputs, progress=progress, **options.given(settings))
+    result = with_progress(classify, *inputs, **options.given(settings))
     if not settings["output"]:
         if sys.stdout.isatty():
             _print_verdicts(result)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from seisdisc.cli import options
-from seisdisc.cli.terminal import counted, list_by_reason, list_some, progress_bars, tell
+from seisdisc.cli.terminal import counted, list_by_reason, list_some, tell, with_progress
 
 if TYPE_CHECKING:
     from seisdisc.api.collect import Collection
@@ -41,8 +41,7 @@ def command(strict: bool, **settings: Any) -> None:
     """
     from seisdisc.api.collect import collect
 
-    with progress_bars() as progress:
-        result = collect(progress=progress, **options.given(settings))
+    result = with_progress(collect, **options.given(settings))
     _print_summary(result)
     if not result.records:
         raise click.ClickException("no record could be collected")

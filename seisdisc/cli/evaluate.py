@@ -5,8 +5,7 @@ from typing import Any
 import click
 
 from seisdisc.cli import options
-from seisdisc.cli.scores import print_evaluation
-from seisdisc.cli.terminal import finish, progress_bars
+from seisdisc.cli.terminal import finish, with_progress
 
 METHODS_HELP = """\b
 Methods
@@ -72,9 +71,9 @@ def command(inputs: tuple[str, ...], experiments: tuple[str, ...], **settings: A
     INPUT is a table with a label column, or folders named for the classes.
     """
     from seisdisc.api.evaluate import evaluate
+    from seisdisc.cli.scores import print_evaluation
 
     settings["experiments"] = experiments or None
-    with progress_bars() as progress:
-        result = evaluate(*inputs, progress=progress, **options.given(settings))
+    result = with_progress(evaluate, *inputs, **options.given(settings))
     print_evaluation(result)
     finish(result.summary)

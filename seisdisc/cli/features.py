@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from seisdisc.cli import options
-from seisdisc.cli.terminal import finish, progress_bars
+from seisdisc.cli.terminal import finish, with_progress
 
 
 @click.command("features")
@@ -26,6 +26,5 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
     """
     from seisdisc.api.features import features
 
-    with progress_bars() as progress:
-        result = features(*inputs, progress=progress, **options.given(settings))
+    result = with_progress(features, *inputs, **options.given(settings))
     finish(result.summary)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from seisdisc.cli import options
-from seisdisc.cli.terminal import announce, counted, finish, name_copies, progress_bars, tell
+from seisdisc.cli.terminal import announce, counted, finish, name_copies, tell, with_progress
 
 
 @click.command("pick")
@@ -27,8 +27,7 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
     from seisdisc.api.pick import Picks, pick
     from seisdisc.screens.session import is_done
 
-    with progress_bars() as progress:
-        result = pick(*inputs, progress=progress, announce=announce, **options.given(settings))
+    result = with_progress(pick, *inputs, announce=announce, **options.given(settings))
     if not isinstance(result, Picks):  # Called from a notebook's cell, where the session goes on.
         return
     name_copies(result.set_aside)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from seisdisc.cli import options
-from seisdisc.cli.terminal import announce, counted, finish, name_copies, progress_bars, tell
+from seisdisc.cli.terminal import announce, counted, finish, name_copies, tell, with_progress
 
 
 @click.command("review")
@@ -27,8 +27,7 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
     """
     from seisdisc.api.review import review
 
-    with progress_bars() as progress:
-        result = review(*inputs, progress=progress, announce=announce, **options.given(settings))
+    result = with_progress(review, *inputs, announce=announce, **options.given(settings))
     name_copies(result.set_aside)
     total = counted(len(result.decisions) + len(result.undecided), "event")
     tell(f"{len(result.decisions)} of {total} settled in {settings['output']}.")

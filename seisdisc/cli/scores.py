@@ -6,25 +6,24 @@ from typing import TYPE_CHECKING
 import click
 
 from seisdisc.cli.terminal import counted, printable
+from seisdisc.evaluation.study import UNADAPTED, Evaluation
+from seisdisc.reports import score_tables as tables
+from seisdisc.reports.score_tables import Table, measures_table
 
 if TYPE_CHECKING:
     from seisdisc.api.train import Training
-    from seisdisc.evaluation.study import Evaluation
-    from seisdisc.reports.score_tables import Table
 
 LEVELS = ("records", "events")
 SUSPECTS_SHOWN = 20
 
 
-def print_evaluation(evaluation: "Evaluation") -> None:
-    from seisdisc.reports import score_tables as tables
-
+def print_evaluation(evaluation: Evaluation) -> None:
     held = ", ".join(f"{n['events']} {label} ({n['records']})" for label, n in evaluation.counts.items())
     click.echo(printable(f"Protocol: {evaluation.description}."))
     click.echo(f"Events (records): {held}. Intervals are 95%; explosion is the positive class.")
     click.echo(evaluation.headline)
     for level in LEVELS:
-        table = tables.measures_table(evaluation.methods, level, independent=not evaluation.dataset.undated)
+        table = measures_table(evaluation.methods, level, independent=not evaluation.dataset.undated)
         _print(table, "With a label forced on each:" if evaluation.model and level == LEVELS[0] else "")
     if evaluation.coverage:
         _print(tables.coverage_table(evaluation.coverage), "With `uncertain` allowed, as in classify:")
@@ -36,15 +35,13 @@ def print_evaluation(evaluation: "Evaluation") -> None:
         best = ", ".join(f"{curve.best_step} for {name}" for name, curve in curves.items())
         title = f"Balanced accuracy on a third of the events (best: {best}):"
         _print(tables.curves_table(curves, "hidden units", "balanced_accuracy"), title)
-    for level in LEVELS if evaluation.classes else ():
-        _print(tables.classes_table(evaluation.classes, level), "Three classes:")
+    if evaluation.classes:
+        for level in LEVELS:
+            _print(tables.classes_table(evaluation.classes, level), "Three classes:")
     _print_notes(evaluation.notes, evaluation.dataset.unlabelled)
 
 
 def print_training(training: "Training", path: str) -> None:
-    from seisdisc.evaluation.study import UNADAPTED
-    from seisdisc.reports.score_tables import Table, measures_table
-
     model = training.model
     held = ", ".join(f"{count} {label}" for label, count in model.card["training_events"].items())
     click.echo(printable(f"Saved {model.name} to {path}. Training events: {held}."))
@@ -66,7 +63,7 @@ def print_training(training: "Training", path: str) -> None:
     _print_notes(training.notes, training.unlabelled)
 
 
-def _print(table: "Table", title: str = "") -> None:
+def _print(table: Table, title: str = "") -> None:
     header, *rows = map(printable, str(table).splitlines())
     click.echo("\n".join(["", *filter(None, [title]), click.style(header, bold=True), *rows]))
 

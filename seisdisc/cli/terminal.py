@@ -3,28 +3,24 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
 import click
 
 if TYPE_CHECKING:
     from seisdisc.core.row import Row
-    from seisdisc.pipeline.options import Progress
     from seisdisc.pipeline.run import Summary
 
 EXAMPLES_OF_A_REASON = 5
 
+Result = TypeVar("Result")
 
-@contextmanager
-def progress_bars() -> Iterator["Progress | None"]:
-    """Yield a callback that draws a bar for each stage on a terminal, and ``None`` elsewhere."""
-    if not sys.stderr.isatty():
-        yield None
-        return
+
+def with_progress(function: Callable[..., Result], *inputs: str, **settings: Any) -> Result:
+    """Call a function of the API. On a terminal, draw a bar for each of its stages meanwhile."""
     bars: Any = None
     tasks: dict[str, Any] = {}
 
@@ -44,7 +40,7 @@ def progress_bars() -> Iterator["Progress | None"]:
         bars.update(tasks[stage], completed=done, total=total)
 
     try:
-        yield advance
+        return function(*inputs, progress=advance if sys.stderr.isatty() else None, **settings)
     finally:
         if bars is not None:
             bars.stop()
@@ -92,9 +88,8 @@ def list_some(title: str, lines: Sequence[str], most: int | None = EXAMPLES_OF_A
 def list_by_reason(rows: Sequence["Row"], name: Callable[["Row"], str]) -> None:
     """Print the first few rows for each reason, starting with the commonest reason."""
     for code, _ in Counter(row.reason.code for row in rows).most_common():
-        list_some(
-            f"  {code}", [f"{name(row)}: {row.reason.sentence}" for row in rows if row.reason.code == code]
-        )
+        lines = [f"{name(row)}: {row.reason.sentence}" for row in rows if row.reason.code == code]
+        list_some(f"  {code}", lines)
 
 
 def finish(summary: "Summary") -> None:

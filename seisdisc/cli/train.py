@@ -5,8 +5,7 @@ from typing import Any
 import click
 
 from seisdisc.cli import options
-from seisdisc.cli.scores import print_training
-from seisdisc.cli.terminal import finish, progress_bars
+from seisdisc.cli.terminal import finish, with_progress
 
 
 @click.command("train")
@@ -30,9 +29,9 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
     INPUT is a table with a label column, or folders named for the classes.
     """
     from seisdisc.api.train import train
+    from seisdisc.cli.scores import print_training
 
-    with progress_bars() as progress:
-        result = train(*inputs, progress=progress, **options.given(settings))
+    result = with_progress(train, *inputs, **options.given(settings))
     if result.model.name != "unsaved":
         print_training(result, settings["output"])
     finish(result.summary)

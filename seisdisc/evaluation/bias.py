@@ -3,12 +3,13 @@
 import numpy as np
 
 from seisdisc.core.channels import station_of
+from seisdisc.core.record import SECONDS_PER_DAY
 from seisdisc.evaluation.measures import measure
 from seisdisc.methods.dataset import Dataset
 from seisdisc.models.autoencoder import EXPLOSION_CLASS, OTHER_CLASS
 
 TELLING_AUC = 0.75
-SECONDS_PER_YEAR = 365.2425 * 86400
+SECONDS_PER_YEAR = 365.2425 * SECONDS_PER_DAY
 
 
 def bias_warnings(dataset: Dataset) -> list[str]:

@@ -64,12 +64,10 @@ def counter_example_splits(dataset: Dataset, plan: Plan) -> list[Split]:
             f"{len(concept_blocks)}; lower --counter-examples, or change --concept"
         )
     rng = np.random.default_rng(plan.seed)
-    splits = []
+    splits, learned_count = [], round(len(concept_blocks) * (TRAINING_SHARE if unseen else 1))
     for cycle in range(plan.cycles):
         drawn = rng.permutation(counter_blocks)[: plan.counter_examples]
-        learned = rng.permutation(concept_blocks)[
-            : round(len(concept_blocks) * (TRAINING_SHARE if unseen else 1))
-        ]
+        learned = rng.permutation(concept_blocks)[:learned_count]
         test = usable & ~np.isin(blocks, [*drawn, *learned]) if unseen else usable
         for count in range(1, len(drawn) + 1):
             splits.append(Split(usable & np.isin(blocks, [*drawn[:count], *learned]), test, cycle))
@@ -121,10 +119,8 @@ def _curve(dataset: Dataset, steps: Sequence[int], made: Sequence[Sequence[Predi
         return plain_values(classes[two] == EXPLOSION_CLASS, p_explosion[two], plan.threshold)
 
     measured = [[values(prediction) for prediction in cycles] for cycles in made]
-    return Curve(
-        steps,
-        {name: np.array([[one[name] for one in cycles] for cycles in measured]) for name in CURVE_MEASURES},
-    )
+    arrays = {name: np.array([[one[name] for one in own] for own in measured]) for name in CURVE_MEASURES}
+    return Curve(steps, arrays)
 
 
 @dataclass(frozen=True)
@@ -174,9 +170,8 @@ def _class_scores(dataset: Dataset, called: np.ndarray) -> ClassScores:
     events, first, event_of = np.unique(dataset.events, return_index=True, return_inverse=True)
     votes = np.random.default_rng(0).random((len(called), len(events), len(CLASSES)))
     np.add.at(votes, (np.arange(len(called))[:, None], event_of, called), 1)
-    confusion = confusion_matrix(
-        np.tile(dataset.classes, len(called)), called.ravel(), labels=range(len(CLASSES))
-    )
+    truth = np.tile(dataset.classes, len(called))
+    confusion = confusion_matrix(truth, called.ravel(), labels=range(len(CLASSES)))
     return ClassScores(
         confusion / len(called),
         measure_classes(dataset.classes, called, dataset.events, CLASSES),

@@ -1,7 +1,8 @@
 """How good a set of probabilities is, with 95% intervals over events. Explosion is the positive class."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,9 @@ COUNTS = ("tp", "fp", "tn", "fn")
 RIGHT, WRONG = 0, 1
 RESAMPLES = 1000
 WEIGHTS_AT_ONCE = 2_000_000
+
+Weighted = Callable[[np.ndarray, np.ndarray], dict[str, np.ndarray]]
+"""Returns measures by name, for each row of the weights and half events that ``_resample`` yields."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class Measures:
     intervals: Mapping[str, tuple[float, float]]
     scored: int
     skipped: int
-    draws: np.ndarray = field(default_factory=lambda: np.empty(0), repr=False, compare=False)
+    draws: np.ndarray = field(repr=False, compare=False)
     """The balanced accuracy in each resample. The same events give the same resamples."""
 
     def __getitem__(self, name: str) -> float:
@@ -61,23 +65,16 @@ def measure(
     truth, p = np.asarray(is_explosion, bool), np.atleast_2d(np.asarray(p_explosion, float))
     skipped = np.isnan(p).any(axis=0)
     p = np.where(skipped, np.nan, p)
-    values = plain_values(truth, p, threshold)
-    parts = [
-        _weighted(truth, p, threshold, weights, halves)
-        for weights, halves in _resample([~truth, truth], np.asarray(events), p[~np.isnan(p)])
-    ]
-    intervals = {name: _interval(value, [part[name] for part in parts]) for name, value in values.items()}
-    draws = np.concatenate([part["balanced_accuracy"] for part in parts])
-    return Measures(values, intervals, int((~skipped).sum()), int(skipped.sum()), draws)
+    weighted = partial(_weighted, truth, p, threshold)
+    return _bootstrap(weighted, [~truth, truth], np.asarray(events), p[~np.isnan(p)], int(skipped.sum()))
 
 
 def plain_values(
     is_explosion: np.ndarray, p_explosion: np.ndarray, threshold: float = 0.5
 ) -> dict[str, float]:
     """Return the measures without their intervals."""
-    weights, halves = np.ones((1, len(is_explosion))), np.zeros((1, 2, 2))
-    observed = _weighted(is_explosion, np.atleast_2d(p_explosion), threshold, weights, halves)
-    return {name: float(value[0]) for name, value in observed.items()}
+    weighted = partial(_weighted, is_explosion, np.atleast_2d(p_explosion), threshold)
+    return _observed(weighted, [~is_explosion, is_explosion])
 
 
 def measure_classes(
@@ -94,16 +91,24 @@ def measure_classes(
         ]
         return dict(zip(names, each, strict=True)) | {"balanced_accuracy": np.mean(each, axis=0)}
 
-    observed = recalls(np.ones((1, len(truth))), np.zeros((1, len(names), 2)))
-    values = {name: float(value[0]) for name, value in observed.items()}
-    parts = [recalls(*drawn) for drawn in _resample(classes, events, called)]
-    intervals = {name: _interval(value, [part[name] for part in parts]) for name, value in values.items()}
-    return Measures(values, intervals, len(truth), 0)
+    return _bootstrap(recalls, classes, events, called)
 
 
-def _interval(value: float, resampled: list[np.ndarray]) -> tuple[float, float]:
-    low, high = np.percentile(np.concatenate(resampled), (2.5, 97.5)).tolist()
-    return min(value, low), max(value, high)
+def _observed(weighted: Weighted, classes: list[np.ndarray]) -> dict[str, float]:
+    found = weighted(np.ones((1, len(classes[0]))), np.zeros((1, len(classes), 2)))
+    return {name: float(value[0]) for name, value in found.items()}
+
+
+def _bootstrap(
+    weighted: Weighted, classes: list[np.ndarray], events: np.ndarray, answers: np.ndarray, skipped: int = 0
+) -> Measures:
+    values, intervals = _observed(weighted, classes), {}
+    parts = [weighted(*drawn) for drawn in _resample(classes, events, answers)]
+    draws = {name: np.concatenate([part[name] for part in parts]) for name in values}
+    for name, value in values.items():
+        low, high = np.percentile(draws[name], (2.5, 97.5)).tolist()
+        intervals[name] = min(value, low), max(value, high)
+    return Measures(values, intervals, len(events) - skipped, skipped, draws["balanced_accuracy"])
 
 
 def _resample(

@@ -74,10 +74,8 @@ class Plan:
         for experiment in self.experiments:
             _check_choice("an experiment", experiment, EXPERIMENTS)
         for name, (low, high) in LIMITS.items():
-            if not low <= getattr(self, name) <= high:
-                raise UsageError(
-                    f"{name.replace('_', '-')} is from {low} to {high}, not {getattr(self, name)}"
-                )
+            if not low <= (value := getattr(self, name)) <= high:
+                raise UsageError(f"{name.replace('_', '-')} is from {low} to {high}, not {value}")
         Calibration(1, 0, self.prior, cost=self.cost)  # refuses senseless values
         if self.period_start is not None and self.hold_out != "period":
             raise UsageError("since starts a held-out period, so it needs --hold-out period")
@@ -197,9 +195,8 @@ def _later_period(dataset: Dataset, start: float | None) -> Protocol:
             raise InputError(f"there is no usable {missing} {side} {date}; give another date with --since")
     tested = set(dataset.events[later].tolist())
     skipped = [row for row in dataset.skipped if row.event in tested or time_of_event(row) >= start]
-    return Protocol(
-        f"trained on events before {date} UTC, tested on the rest", [Split(~later, later)], skipped
-    )
+    description = f"trained on events before {date} UTC, tested on the rest"
+    return Protocol(description, [Split(~later, later)], skipped)
 
 
 def time_of_event(row: Row) -> float:

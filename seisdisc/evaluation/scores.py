@@ -23,6 +23,9 @@ from seisdisc.pipeline.vote import decide, objection, vote
 
 EVEN = Calibration(1.0, 0.0)
 
+Vote = tuple[float | None, Explanation]
+"""Log odds, which a skipped item lacks, and any reason for doubt."""
+
 
 @dataclass(frozen=True)
 class Coverage:
@@ -90,7 +93,8 @@ class Scores:
     def by_event(self) -> Level:
         """An event is skipped if all its records are."""
         events = [split_by(repeat, lambda outcome: outcome.row.event) for repeat in self.outcomes]
-        votes = [[vote(own, self.calibration.full_vote)[::2] for own in repeat] for repeat in events]
+        voted = [[vote(own, self.calibration.full_vote) for own in repeat] for repeat in events]
+        votes = [[(log_odds, doubt) for log_odds, _, doubt in repeat] for repeat in voted]
         return self._level([own[0].row for own in events[0]], votes, self.history)
 
     @cached_property
@@ -114,15 +118,11 @@ class Scores:
 
     def mistakes(self) -> list[Mistake]:
         """Return the misclassified events, the worst first. Some may be errors of the catalogue."""
-        level = self.by_event
-        items = zip(
-            level.events.tolist(), level.is_explosion, level.p_explosion.mean(axis=0).tolist(), strict=True
-        )
-        wrong = [
-            Mistake(event, EXPLOSION if is_explosion else EARTHQUAKE, p)
-            for event, is_explosion, p in items
-            if (p < self.threshold if is_explosion else p >= self.threshold)
-        ]
+        level, wrong = self.by_event, []
+        means = level.p_explosion.mean(axis=0).tolist()
+        for event, is_explosion, p in zip(level.events.tolist(), level.is_explosion, means, strict=True):
+            if p < self.threshold if is_explosion else p >= self.threshold:  # NaN is neither.
+                wrong.append(Mistake(event, EXPLOSION if is_explosion else EARTHQUAKE, p))
         return sorted(wrong, key=lambda mistake: -mistake.doubt)
 
     def as_dict(self) -> dict[str, Any]:
@@ -133,12 +133,7 @@ class Scores:
             for name, (measures, level) in levels.items()
         }
 
-    def _level(
-        self,
-        rows: list[Row],
-        votes: list[list[tuple[float | None, Explanation]]],
-        history: Mapping[str, Evidence],
-    ) -> Level:
+    def _level(self, rows: list[Row], votes: list[list[Vote]], history: Mapping[str, Evidence]) -> Level:
         shape = len(votes), len(rows)
         p, called = np.full(shape, np.nan), np.full(shape, UNCERTAIN, object)
         for repeat, place in np.ndindex(shape):

@@ -94,18 +94,16 @@ class Evaluation:
             },
             "classes": {name: scores.as_dict() for name, scores in self.classes.items()},
         }
-        recipe = self.dataset.recipe
-        asked = (
-            {"model": self.model.name, "prior": self.plan.prior, "cost": self.plan.cost} if self.model else {}
-        )
+        dataset, settings = self.dataset, asdict(self.plan)
+        if self.model:
+            settings = {"model": self.model.name, "prior": self.plan.prior, "cost": self.plan.cost}
+        left_out = {"skipped": len(dataset.skipped), "unlabelled": dataset.unlabelled}
         return {
             "format_version": RESULT_FORMAT_VERSION,
             "release": __version__,
             "protocol": self.description,
-            "settings": (asked or asdict(self.plan)) | {"rate_hz": recipe.rate_hz, "delay_s": recipe.delay_s},
-            "data": self.counts
-            | {"skipped": len(self.dataset.skipped), "unlabelled": self.dataset.unlabelled}
-            | {"seen_in_training": self.seen, "undated": self.dataset.undated},
+            "settings": settings | {"rate_hz": dataset.recipe.rate_hz, "delay_s": dataset.recipe.delay_s},
+            "data": self.counts | left_out | {"seen_in_training": self.seen, "undated": dataset.undated},
             "notes": list(self.notes),
             "methods": methods,
         } | {name: results for name, results in experiments.items() if results}
@@ -145,9 +143,8 @@ def evaluate_methods(
     if start:
         tested = dataset.take(np.any([split.test for split in protocol.splits], axis=0))
         outcomes = with_votes(tested.outcomes, start, assess(start, tested.features))
-        scores[UNADAPTED] = score(
-            [outcomes], protocol.skipped, replace(start.calibration, prior=plan.prior), plan.threshold
-        )
+        calibration = replace(start.calibration, prior=plan.prior)
+        scores[UNADAPTED] = score([outcomes], protocol.skipped, calibration, plan.threshold)
     by_name = {setup.name: setup for setup in setups}
     return Evaluation(protocol.description, scores, dataset, plan, by_name, predictions, **found)
 

@@ -15,15 +15,13 @@ from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, UNCERTAIN
 from seisdisc.core.reasons import NO_REASON, Flag, Reason
 from seisdisc.core.record import SECONDS_PER_DAY
 from seisdisc.core.row import Row
-from seisdisc.history.look_alikes import Archive, LookAlike
+from seisdisc.history.look_alikes import LookAlike, find_look_alikes
 from seisdisc.history.past import History
 from seisdisc.history.time_place import TimeAndPlace, choose_smoothing
-from seisdisc.io.read import Files
 from seisdisc.models.model import Calibration
 from seisdisc.pipeline.vote import decide, is_too_deep
 
 SAME_EVENT_S = 300.0  # One source may give the origin, and another the P onset at a regional distance.
-EVENTS_AT_ONCE = 100
 MOST_LOG_ODDS = 6.0  # Catalogues have wrong labels too.
 STRONG = math.log(0.9 / 0.1)
 
@@ -59,17 +57,12 @@ def weigh(
     events = split_by(rows, lambda row: row.event)
     origins = _origins(events, known or {})
     same = [_same_events(history, own[0].event, o.time) for own, o in zip(events, origins, strict=True)]
-    matches: list[list[LookAlike]] = [[] for _ in events]
-    files = Files(streams or {})
     order = sorted(range(len(events)), key=lambda n: (origins[n].time or 0, events[n][0].event))
-    for first in range(0, len(order) if any(history.waveforms) else 0, EVENTS_AT_ONCE):
-        part = {
-            n: [row for row in events[n] if _can_match(row)] for n in order[first : first + EVENTS_AT_ONCE]
-        }
-        past = Archive(history, [(origins[n], own) for n, own in part.items()])
-        for n, own in part.items():
-            matches[n], copies = past.matches(own, files, same[n])
-            same[n] |= copies
+    matches: list[list[LookAlike]] = [[] for _ in events]
+    if any(history.waveforms):
+        records = [(origins[n], [row for row in events[n] if _can_match(row)], same[n]) for n in order]
+        for n, (found, copies) in zip(order, find_look_alikes(history, records, streams or {}), strict=True):
+            matches[n], same[n] = found, same[n] | copies
     # Even the smoothing is chosen without the event. Each choice leaves out about a tenth of the history.
     folds = min(math.ceil(10 * len(set().union(*same)) / (len(history) or 1)), 10) or 1
     time_and_place, evidence = TimeAndPlace(history), {}

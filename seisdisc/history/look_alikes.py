@@ -4,9 +4,9 @@ import logging
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -30,10 +30,12 @@ START, STOP = BEFORE - RATE_HZ // 2, BEFORE - RATE_HZ // 2 + 15 * RATE_HZ
 MOST_LAG = 2 * RATE_HZ
 LEAST_SNR = 1.5
 GOOD = 0.6
+MOST_MATCHES = 50
 MARGINS_S = (100.0, 300.0)  # What is read of a long file round a known onset.
 STACK_SAMPLES = 1_000_000
+EVENTS_AT_ONCE = 100
 MOST_FILES = 1500
-"""Past files that are read for each hundred new events."""
+"""Past files that are read for each ``EVENTS_AT_ONCE`` new events."""
 
 _CHANNEL_ID = re.compile(r"\w{0,2}\.\w{1,5}\.\w{0,2}\.[A-Z]{2}[ZNE123]\b")
 _HZ = np.fft.rfftfreq(LENGTH, 1 / RATE_HZ) + 1e-9
@@ -84,6 +86,23 @@ class Filtered(NamedTuple):
     number: int
 
 
+class _Match(NamedTuple):
+    correlation: float
+    lag: int
+    new: Filtered
+    past: Filtered
+
+
+def find_look_alikes(
+    history: History, events: Sequence[tuple[Origin, list[Row], set[int]]], streams: Mapping[str, Any]
+) -> Iterator[tuple[list[LookAlike], set[int]]]:
+    """Yield ``Archive.matches`` for each event, given its origin, its rows and past events to leave out."""
+    files = Files(streams)
+    for part in (events[first : first + EVENTS_AT_ONCE] for first in range(0, len(events), EVENTS_AT_ONCE)):
+        past = Archive(history, [(origin, rows) for origin, rows, _ in part])
+        yield from (past.matches(rows, files, left_out) for _, rows, left_out in part)
+
+
 class Archive:
     """The past records that some new events could match: those of their channels, the nearest first."""
 
@@ -109,34 +128,35 @@ class Archive:
         self, rows: Sequence[Row], files: Files, left_out: Collection[int]
     ) -> tuple[list[LookAlike], set[int]]:
         """Return each class's best match of an event's records, best first, and the event's own copies."""
-        found, copies = [], set()
-        for row in (row for row in rows if row.channel in self._channels):
-            picked = replace(row, onset_source=OnsetSource.TABLE, derived=())
-            station = next(_read(Event("", Grouping.TABLE, (picked,), (0,)), files, [row.channel]), None)
-            if not station or not (new := _filtered(row, station.record)):
+        found = [match for row in rows for match in self._correlate(row, files, left_out)]
+        copies = {match.past.number for match in found if _is_copy(match)}
+        by_class: dict[str, LookAlike] = {}
+        for correlation, lag, new, past in sorted(found, key=lambda match: -match.correlation):
+            label = EXPLOSION if self._history.is_explosion[past.number] else EARTHQUAKE
+            if label in by_class or past.number in copies:
                 continue
-            records, templates = self._channels[row.channel]
-            shifted = sliding_window_view(new.samples[START - MOST_LAG : STOP + MOST_LAG], STOP - START)
-            correlations = _unit(shifted[:, ::STEP].copy()) @ templates.T
-            best = np.where([past.number in left_out for past in records], -1, correlations.max(axis=0))
-            for place in np.argsort(-best, kind="stable")[: min(50, np.count_nonzero(best > 0))]:
-                past, lag = records[place], int(correlations[:, place].argmax())
-                if _is_copy(new, past, best[place]):
-                    copies.add(past.number)
-                found.append((float(best[place]), lag, new, past))
-        by_class: dict[bool, LookAlike] = {}
-        for correlation, lag, new, past in sorted(found, key=lambda match: -match[0]):
-            is_explosion = bool(self._history.is_explosion[past.number])
-            if is_explosion in by_class or past.number in copies:
-                continue
-            own = _unit(new.samples[START + lag - MOST_LAG : STOP + lag - MOST_LAG])
-            theirs = _unit(past.samples[START:STOP])
+            own, theirs = _unit(new.samples[START + lag : STOP + lag]), _unit(past.samples[START:STOP])
             # One spike or one large swing can match by chance. A true match also holds after gain control.
             if _gain_controlled(own) @ _gain_controlled(theirs) >= correlation / 2:
-                name, label = self._history.names[past.number], EXPLOSION if is_explosion else EARTHQUAKE
-                lag_s = (lag - MOST_LAG) / RATE_HZ
-                by_class[is_explosion] = LookAlike(name, label, correlation, past.row, lag_s, theirs, own)
+                name = self._history.names[past.number]
+                by_class[label] = LookAlike(name, label, correlation, past.row, lag / RATE_HZ, theirs, own)
         return list(by_class.values()), copies
+
+    def _correlate(self, row: Row, files: Files, left_out: Collection[int]) -> Iterator[_Match]:
+        """Yield the past records of the row's channel that correlate best with it."""
+        if row.channel not in self._channels:
+            return
+        picked = replace(row, onset_source=OnsetSource.TABLE, derived=())
+        station = next(_read(Event("", Grouping.TABLE, (picked,), (0,)), files, [row.channel]), None)
+        if not station or not (new := _filtered(row, station.record)):
+            return
+        records, templates = self._channels[row.channel]
+        shifted = sliding_window_view(new.samples[START - MOST_LAG : STOP + MOST_LAG], STOP - START)
+        correlations = _unit(shifted[:, ::STEP].copy()) @ templates.T
+        best = np.where([past.number in left_out for past in records], -1, correlations.max(axis=0))
+        for place in np.argsort(-best, kind="stable")[: min(MOST_MATCHES, np.count_nonzero(best > 0))]:
+            lag = int(correlations[:, place].argmax()) - MOST_LAG
+            yield _Match(float(best[place]), lag, new, records[place])
 
 
 def _nearest_files(
@@ -213,8 +233,9 @@ def _filtered(row: Row, record: object, number: int = -1) -> Filtered | None:
     return Filtered(row, _unit(samples).astype(np.float32), raw[peak : peak + 32].tobytes(), number)
 
 
-def _is_copy(new: Filtered, past: Filtered, correlation: float) -> bool:
+def _is_copy(match: _Match) -> bool:
     """Whether two records are one event: the same samples or time or, if undated, nearly the same."""
+    correlation, _, new, past = match
     if new.row.onset_time is None or past.row.onset_time is None:
         return new.fingerprint == past.fingerprint or correlation > 0.98
     return new.fingerprint == past.fingerprint or abs(new.row.onset_time - past.row.onset_time) < 60

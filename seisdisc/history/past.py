@@ -3,7 +3,6 @@
 import logging
 import math
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -13,8 +12,8 @@ import numpy as np
 
 from seisdisc.association.events import SAME_ID_S, associate
 from seisdisc.association.headers import is_continuous, split_by
-from seisdisc.catalogs import comcat, conversion
-from seisdisc.catalogs.reading import file_of, read_catalog
+from seisdisc.catalogs.events import completed
+from seisdisc.catalogs.reading import file_of, is_catalog, read_catalog
 from seisdisc.core.errors import InputError
 from seisdisc.core.event import Event, Grouping, Origin, origin_of
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, label_named
@@ -110,27 +109,11 @@ def read_history(past: Past, automatic: bool = False, jobs: int = 1) -> History:
     )
 
 
-def is_catalog(source: Past) -> bool:
-    """Whether this is a catalogue, and not a table, a folder or a waveform."""
-    if (path := file_of(source)) is None:
-        return isinstance(source, str) or type(source).__name__ == "Catalog"
-    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
-        return False
-    with open(path, "rb") as file:
-        head = file.read(20_000).removeprefix(b"\xef\xbb\xbf")
-    if comcat.find_header(head):
-        cells = {cell.strip(b' "') for cell in re.split(rb"[,;\t\r\n]", head.lower())}
-        return cells.isdisjoint((b"path", b"event")) and (b"type" in cells or b"label" not in cells)
-    is_xml = re.match(rb"(?s)\s*<.*(quakeml|<seiscomp)", head.translate(None, b"\0\xff\xfe"))
-    return bool(is_xml) or conversion.is_nordic(head.decode("latin-1").splitlines())
-
-
 def _catalog_entries(source: Past, automatic: bool) -> Iterator[_Entry]:
     catalog = read_catalog(source)
     if faults := catalog.faults:
-        logging.getLogger("seisdisc").warning(
-            "Unreadable past events (%d), such as %s", len(faults), faults[0]
-        )
+        message = "Unreadable past events (%d), such as %s"
+        logging.getLogger("seisdisc").warning(message, len(faults), faults[0])
     for event in catalog.events:
         label = (label_named(event.type) or "") if automatic else event.label(trust_types=True)
         yield _Entry(event.name, label, event.origin)
@@ -142,9 +125,8 @@ def _waveform_entries(found: Inputs, jobs: int) -> Iterator[_Entry]:
     for rows in split_by(found.rows, lambda row: (row.line and row.line.table, row.given_event)):
         labels = {row.label for row in rows}
         if rows[0].given_event and (rows[0].origin or rows[0].onset_time) and len(labels) == 1:
-            events.append(
-                Event(rows[0].event, Grouping.TABLE, tuple(rows), (), labels.pop(), origin_of(rows))
-            )
+            origin = origin_of(rows)
+            events.append(Event(rows[0].event, Grouping.TABLE, tuple(rows), (), labels.pop(), origin))
         else:
             others += rows
     paths = sorted({row.path for row in others})
@@ -181,11 +163,7 @@ def _merged(groups: Iterable[Iterable[_Entry]]) -> list[_Entry]:
             if place is None:
                 entries.append(entry)
             else:
-                entries[place] = _joined(entries[place], entry)
+                first = entries[place]
+                origin, waveforms = completed(first.origin, entry.origin), first.waveforms + entry.waveforms
+                entries[place] = _Entry(first.name, entry.label or first.label, origin, waveforms)
     return entries
-
-
-def _joined(first: _Entry, later: _Entry) -> _Entry:
-    known = {name: value for name in Origin.__slots__ if (value := getattr(first.origin, name)) is not None}
-    origin = replace(later.origin, **known)
-    return _Entry(first.name, later.label or first.label, origin, first.waveforms + later.waveforms)

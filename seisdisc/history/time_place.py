@@ -45,37 +45,45 @@ class TimeAndPlace:
 
     def log_odds(self, origin: Origin, smoothing: Smoothing, left_out: list[int]) -> tuple[float, float]:
         """Return the evidence of the origin's time and of its place, without the events at ``left_out``."""
-        history, place = self._history, 0.0
-        classes = np.stack([~history.is_explosion, history.is_explosion])
+        classes = np.stack([~self._history.is_explosion, self._history.is_explosion])
         classes[:, left_out] = False
-        longitude = smoothing.longitude
         located = classes & ~np.isnan(self._points[0])
+        place, longitude = 0.0, smoothing.longitude
         if origin.latitude is not None and origin.longitude is not None and located.any():
             squares = squared_km(self._points, points_km(origin.latitude, origin.longitude))
-            near = [squares[own] for own in located]
-            if not any((own < REGION_KM**2).any() for own in near):
+            by_class = [squares[own] for own in located]
+            if not any((own < REGION_KM**2).any() for own in by_class):  # The history is of another region.
                 return 0.0, 0.0
-            sums = [_density(own, smoothing.width_km) for own in near]
-            most = math.log1p(2 * sum(np.count_nonzero(own < NEARBY_KM**2) for own in near))
-            if weight := _sample_weight(*map(len, near)):
-                place = weight * np.clip(_place_log_odds(sums, list(map(len, near))), -most, most)
-            longitude = origin.longitude
+            place, longitude = _place_evidence(by_class, smoothing.width_km), origin.longitude
         if origin.time is None:
-            return 0.0, float(place)
-        timed = classes & ~np.isnan(history.time)
+            return 0.0, place
         if smoothing not in self._bins:
-            self._bins[smoothing] = _past_bins(history, smoothing.longitude, smoothing.summer_shift_h)
-        counts = [
-            np.bincount(self._bins[smoothing][own], minlength=7 * BINS).reshape(7, BINS) for own in timed
-        ]
-        day, quarter = divmod(int(week_bins(origin.time, longitude, smoothing.summer_shift_h)), BINS)
-        hours, days = _densities(counts[1], smoothing.width_h)
-        # Earthquakes happen at all times. They may crowd into working hours, where some are missed blasts,
-        # but anything sharper is a swarm that will not come again at that hour.
-        usual_hours, usual_days = _densities(counts[0], WIDTHS_H[0])
-        usual = np.clip(usual_hours[quarter], 1, 2.4) * np.clip(usual_days[day], 1, 1.4)
-        time = _sample_weight(*(own.sum() for own in counts)) * math.log(hours[quarter] * days[day] / usual)
-        return float(time), float(place)
+            self._bins[smoothing] = _past_bins(self._history, smoothing.longitude, smoothing.summer_shift_h)
+        past_bins = [self._bins[smoothing][own] for own in classes & ~np.isnan(self._history.time)]
+        own_bin = int(week_bins(origin.time, longitude, smoothing.summer_shift_h))
+        return _time_evidence(own_bin, past_bins, smoothing.width_h), place
+
+
+def _place_evidence(squares: list[np.ndarray], width_km: float) -> float:
+    """``squares`` has the squared distances to the past earthquakes, and to the past explosions."""
+    sizes = [len(own) for own in squares]
+    if not (weight := _sample_weight(*sizes)):
+        return 0.0
+    log_odds = _place_log_odds([_density(own, width_km) for own in squares], sizes)
+    most = math.log1p(2 * sum(np.count_nonzero(own < NEARBY_KM**2) for own in squares))
+    return float(weight * np.clip(log_odds, -most, most))
+
+
+def _time_evidence(own_bin: int, past_bins: list[np.ndarray], width_h: float) -> float:
+    """``past_bins`` has the ``week_bins`` of the past earthquakes, and of the past explosions."""
+    earthquakes, explosions = (np.bincount(own, minlength=7 * BINS).reshape(7, BINS) for own in past_bins)
+    day, quarter = divmod(own_bin, BINS)
+    hours, days = _densities(explosions, width_h)
+    # Earthquakes happen at all times. They may crowd into working hours, where some are missed blasts,
+    # but anything sharper is a swarm that will not come again at that hour.
+    usual_hours, usual_days = _densities(earthquakes, WIDTHS_H[0])
+    usual = np.clip(usual_hours[quarter], 1, 2.4) * np.clip(usual_days[day], 1, 1.4)
+    return _sample_weight(*map(len, past_bins)) * math.log(hours[quarter] * days[day] / usual)
 
 
 def choose_smoothing(history: History) -> Smoothing:
@@ -98,9 +106,8 @@ def choose_smoothing(history: History) -> Smoothing:
 def _best_width_km(history: History) -> float:
     """Return the best width for a sample of events. Each one's own day is left out, because of swarms."""
     points = points_km(history.latitude, history.longitude)
-    classes = [
-        np.flatnonzero(~np.isnan(points[0]) & (history.is_explosion == kind)) for kind in (False, True)
-    ]
+    is_located = ~np.isnan(points[0])
+    classes = [np.flatnonzero(is_located & own) for own in (~history.is_explosion, history.is_explosion)]
     if min(map(len, classes)) < 2 * FEW_EVENTS:
         return WIDTHS_KM[0]
     losses = np.zeros(len(WIDTHS_KM))

@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -34,10 +33,8 @@ class ShownMistake:
 
 def write_evaluation_page(path: StrPath, evaluation: Evaluation) -> None:
     leader = next(name for name in (*evaluation.leaders, *evaluation.methods) if name != MAJORITY)
-    mistakes = {name: s.mistakes() for name, s in evaluation.methods.items() if name != MAJORITY}
-    wrong_on = {
-        name: {mistake.event for mistake in found} for name, found in mistakes.items() if name != leader
-    }
+    mistakes = {name: scores.mistakes() for name, scores in evaluation.methods.items() if name != MAJORITY}
+    worst = mistakes.pop(leader)
     write_page(
         path,
         "evaluation.html",
@@ -48,22 +45,21 @@ def write_evaluation_page(path: StrPath, evaluation: Evaluation) -> None:
         figures=score_figures,
         uri=figure_uri,
         skips=Counter(str(row.reason.code) for row in evaluation.dataset.skipped),
-        mistake_count=len(mistakes.get(leader, [])),
-        shown=[
-            _shown_mistake(evaluation, leader, m, wrong_on) for m in mistakes.get(leader, [])[:MISTAKES_SHOWN]
-        ],
+        mistake_count=len(worst),
+        shown=[_shown_mistake(evaluation, leader, mistake, mistakes) for mistake in worst[:MISTAKES_SHOWN]],
     )
 
 
 def _folder(rows: list[Row]) -> str:
     """Return the name of the folder that holds all the records."""
-    parents = [Path(os.path.abspath(row.path)).parent.parts for row in rows]
-    shared = list(takewhile(lambda parts: len(set(parts)) == 1, zip(*parents, strict=False)))
-    return shared[-1][0] if len(shared) > 1 else ""
+    try:
+        return Path(os.path.commonpath({os.path.dirname(os.path.abspath(row.path)) for row in rows})).name
+    except ValueError:  # On Windows, they lie on several drives.
+        return ""
 
 
 def _shown_mistake(
-    evaluation: Evaluation, method: str, mistake: Mistake, wrong_on: dict[str, set[str]]
+    evaluation: Evaluation, method: str, mistake: Mistake, of_others: dict[str, list[Mistake]]
 ) -> ShownMistake:
     scores, dataset = evaluation.methods[method], evaluation.dataset
     own = np.flatnonzero([row.event == mistake.event for row in scores.rows])
@@ -72,7 +68,6 @@ def _shown_mistake(
     places = [(other.event, other.path, other.channel) for other in dataset.rows]
     window = dataset.windows[places.index((row.event, row.path, row.channel))]
     waveform = figure_uri(score_figures.waveform_figure(window, dataset.recipe, mistake.label))
-    also_wrong = [name for name, events in wrong_on.items() if mistake.event in events]
-    return ShownMistake(
-        mistake, row, Path(row.path).name, int((~np.isnan(log_odds)).sum()), waveform, also_wrong
-    )
+    also_wrong = [name for name, theirs in of_others.items() if any(m.event == mistake.event for m in theirs)]
+    records = int((~np.isnan(log_odds)).sum())
+    return ShownMistake(mistake, row, Path(row.path).name, records, waveform, also_wrong)

@@ -17,11 +17,10 @@ from seisdisc.pipeline.regional import measured_windows
 from seisdisc.processing.clip import WINDOW_SAMPLES
 from seisdisc.processing.resample import resample
 from seisdisc.reports.numbers import describe_discriminants, shown_probability
-from seisdisc.reports.waveforms import CLASS_COLOURS, peak, shown_span, spectrum, thinned
+from seisdisc.reports.waveforms import COLOURS, peak, shown_span, spectrum, thinned
 
 FORMATS = ("png", "pdf", "svg")
 MOST_RECORDS = 12
-COLOURS = CLASS_COLOURS | {"P": "#15803d", "S": "#7e22ce", "Rg": "#b45309"}
 NEUTRAL = "#444444"
 SPECTRA_RATE_HZ = 50.0
 FRAME_SAMPLES = 160

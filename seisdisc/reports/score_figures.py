@@ -18,9 +18,9 @@ from seisdisc.evaluation.study import Evaluation
 from seisdisc.methods.dataset import CLASS_OF
 from seisdisc.methods.registry import DEFAULT, MAJORITY
 from seisdisc.recipes.recipe import LEAD_SAMPLES, Recipe
-from seisdisc.reports.record_figure import COLOURS, draw_waveform
+from seisdisc.reports.record_figure import draw_waveform
 from seisdisc.reports.score_tables import HEADINGS
-from seisdisc.reports.waveforms import Filter
+from seisdisc.reports.waveforms import COLOURS, Filter
 
 WIDTH = 11.5
 GREY = "#8a94a3"

@@ -11,7 +11,7 @@ from seisdisc.processing.clip import LEAD_SAMPLES
 from seisdisc.recipes.recipe import Recipe
 
 CORNERS_HZ = ((1.0, None), (3.0, None), (8.0, None), (1.0, 6.0), (3.0, 14.0))
-CLASS_COLOURS = {EARTHQUAKE: "#1f5fa8", EXPLOSION: "#c2410c"}
+COLOURS = {EARTHQUAKE: "#1f5fa8", EXPLOSION: "#c2410c", "P": "#15803d", "S": "#7e22ce", "Rg": "#b45309"}
 CLEAR_CONTRAST = 5.0
 WORTHWHILE_GAIN = 1.4
 LONGEST_SHOWN_S = 600.0

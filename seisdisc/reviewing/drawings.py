@@ -65,11 +65,9 @@ def draw_events(
     with_horizontals = (MOST_TRACES - np.minimum(sizes, most).sum()) // (2 * len(entries))
     parts = _shared_out([_event(entry, most) for entry in entries], options.workers)
     job = Job(model.recipe, model, channel=options.channel)
-    workers = (
-        Workers(job) if len(parts) == 1 or streams else LocalWorkers(job, min(options.workers, len(parts)))
-    )
+    is_small, slots = len(parts) == 1 or streams, min(options.workers, len(parts))
     waveforms: dict[str, dict[int, Drawing]] = {}
-    with closing(workers):
+    with closing(Workers(job) if is_small else LocalWorkers(job, slots)) as workers:
         batches = (Batch(os.getcwd(), streams, part) for part in parts)
         for drawn in workers.map(partial(_draw_batch, with_horizontals, samples), batches):
             waveforms |= drawn

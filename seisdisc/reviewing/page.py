@@ -20,6 +20,7 @@ from seisdisc.recipes.discriminants import DESCRIPTIONS
 from seisdisc.recipes.phases import REGIONAL_KM
 from seisdisc.reports.numbers import shown_probability, usual_ranges
 from seisdisc.reports.page import write_page
+from seisdisc.reports.waveforms import COLOURS
 from seisdisc.reviewing.drawings import draw_events, station_name
 
 if TYPE_CHECKING:
@@ -121,6 +122,7 @@ def page_values(entries: Sequence[Entry], result: "Classification", table: str =
         "unlisted": len(result.events) - len(entries),
         "table": table,
         "types": TYPES,
+        "colours": COLOURS,
         "model": result.model.name,
         "zones": {
             EARTHQUAKE: (0, 1 / (1 + odds * calibration.cost)),

@@ -25,7 +25,7 @@ from seisdisc.core.reasons import Reason
 from seisdisc.core.row import OnsetSource, Row
 from seisdisc.io.cells import format_time
 from seisdisc.reports.numbers import shown_probability
-from seisdisc.reports.waveforms import CLASS_COLOURS
+from seisdisc.reports.waveforms import COLOURS
 from seisdisc.screens.session import Session, is_done
 from seisdisc.screens.view import View
 
@@ -149,7 +149,7 @@ def record_title(session: Session) -> list[Phrase]:
     if len(labels) > 1:
         phrases.append(Phrase(f"labelled both {' and '.join(labels)}", RED, bold=True))
     elif labels:
-        phrases.append(Phrase(labels[0], CLASS_COLOURS.get(labels[0], INK), bold=True))
+        phrases.append(Phrase(labels[0], COLOURS.get(labels[0], INK), bold=True))
     elif session.hides_verdict:
         phrases.append(Phrase("no label yet", AMBER, bold=True))
     return [*phrases, Phrase(_short(os.path.basename(row.path)), GREY)]
@@ -197,7 +197,7 @@ def verdict(assessed: Row | None, session: Session) -> list[Phrase]:
     why = (assessed.reason.code or "").replace("_", " ")
     return [
         Phrase("model", GREY, gap_pt=6),
-        Phrase(assessed.predicted, CLASS_COLOURS.get(assessed.predicted, INK), True, 12, gap_pt=8),
+        Phrase(assessed.predicted, COLOURS.get(assessed.predicted, INK), True, 12, gap_pt=8),
         Phrase(f"({why})" if why else "", GREY, gap_pt=8),
         Phrase("p(explosion)", GREY, gap_pt=4),
         Phrase(shown_probability(assessed, session.model.calibration)),

@@ -9,6 +9,7 @@ from seisdisc.screens.session import Session
 from seisdisc.screens.view import View
 
 LONG_NUDGE_S = 0.1
+PAGE_S = 0.75 * LONGEST_SHOWN_S
 NO_POINTER = "Point at the onset first."
 LABELS = {"E": EARTHQUAKE, "X": EXPLOSION, "O": OTHER}
 SYNONYMS = {" ": "enter", "a": "p", "=": "+", "ctrl+z": "u", "cmd+z": "u", "ctrl+y": "U", "f1": "?"}
@@ -59,14 +60,14 @@ Action = Callable[[], str | None]
 def actions(session: Session, view: View, pointer_s: float | None) -> dict[str, Action]:
     """``pointer_s`` is the time under the pointer, if that is over a waveform."""
     onset_s, long_nudge = session.row.onset_s, max(LONG_NUDGE_S * session.record.rate_hz, 2)
-    nudges = {"left": -1, "right": 1, "shift+left": -long_nudge, "shift+right": long_nudge}
-    pans = {"[": -view.width_s / 2, "]": view.width_s / 2}
-    pans |= {"pageup": -0.75 * LONGEST_SHOWN_S, "pagedown": 0.75 * LONGEST_SHOWN_S}
     return {
         "enter": session.accept,
         "p": lambda: NO_POINTER if pointer_s is None else session.pick(pointer_s),
         "s": lambda: NO_POINTER if pointer_s is None else session.pick_s(pointer_s),
-        **{key: partial(session.nudge, samples) for key, samples in nudges.items()},
+        "left": lambda: session.nudge(-1),
+        "right": lambda: session.nudge(1),
+        "shift+left": lambda: session.nudge(-long_nudge),
+        "shift+right": lambda: session.nudge(long_nudge),
         **{str(quality): partial(session.accept, quality) for quality in range(5)},
         "r": session.reject,
         "c": session.clear,
@@ -75,14 +76,23 @@ def actions(session: Session, view: View, pointer_s: float | None) -> dict[str, 
         "v": lambda: setattr(session, "hides_verdict", not session.hides_verdict),
         "u": session.undo,
         "U": session.redo,
-        **{key: partial(session.step, by) for key, by in (("n", 1), ("b", -1))},
-        **{key: partial(session.jump, share) for key, share in (("home", 0), ("end", 1))},
-        **{key: partial(view.zoom, steps, onset_s) for key, steps in (("+", 1), ("-", -1))},
-        **{key: partial(view.next_candidate, by) for key, by in ((".", 1), (",", -1))},
+        "n": lambda: session.step(1),
+        "b": lambda: session.step(-1),
+        "home": lambda: session.jump(0),
+        "end": lambda: session.jump(1),
+        "+": lambda: view.zoom(1, onset_s),
+        "-": lambda: view.zoom(-1, onset_s),
+        "x": lambda: view.zoom(1, onset_s if pointer_s is None else pointer_s),
+        "o": lambda: view.reset(onset_s),
+        "[": lambda: view.pan(-view.width_s / 2),
+        "]": lambda: view.pan(view.width_s / 2),
+        "pageup": lambda: view.pan(-PAGE_S),
+        "pagedown": lambda: view.pan(PAGE_S),
+        ",": lambda: view.next_candidate(-1),
+        ".": lambda: view.next_candidate(1),
+        "up": lambda: view.amplify(1),
+        "down": lambda: view.amplify(-1),
         "h": lambda: setattr(view, "shows_horizontals", not view.shows_horizontals),
-        "x": partial(view.zoom, 1, onset_s if pointer_s is None else pointer_s),
-        "o": partial(view.reset, onset_s),
-        **{key: partial(view.pan, by_s) for key, by_s in pans.items()},
-        **{key: partial(view.amplify, steps) for key, steps in (("up", 1), ("down", -1))},
-        **{key: partial(view.next_filter, by) for key, by in (("f", 1), ("F", -1))},
+        "f": lambda: view.next_filter(1),
+        "F": lambda: view.next_filter(-1),
     }

@@ -24,7 +24,7 @@ from seisdisc.pipeline.outcome import Outcome
 from seisdisc.pipeline.run import Run, run
 from seisdisc.screens.table_file import TableFile
 
-SAME_EVENT_S = 5.0
+MOST_SHIFT_S = 5.0  # Two tables' origins or onsets of one event differ by less.
 
 Key = tuple[int, int, str]
 """A record: the number of the row that names its file, which of the file's events it is, and its channel."""
@@ -87,6 +87,11 @@ class PicksTable:
             if len(labels) == 1:  # The table's label stands for the whole event, whatever an input says.
                 found |= _labelled(found, own, labels.pop())
         self._apply_changes()
+
+    @property
+    def records(self) -> list[Row]:
+        """The rows of the inputs' records, in order."""
+        return [self.rows[key] for key in sorted(self.keys)]
 
     def event_keys(self, key: Key) -> list[Key]:
         return self._events[event] if (event := self.rows[key].event) else [key]
@@ -227,7 +232,7 @@ def _merged(saved: list[Row], offered: list[Row]) -> list[Row]:
 def _is_same_event(saved: Row, offered: Row) -> bool:
     """Whether another id stands for the same event, and not for a second one in a long file."""
     if saved.origin is not None and offered.origin is not None:
-        return abs(saved.origin - offered.origin) < SAME_EVENT_S
+        return abs(saved.origin - offered.origin) < MOST_SHIFT_S
     times = ((saved.onset_s, offered.onset_s), (saved.onset_time, offered.onset_time))
-    near = any(a is not None and b is not None and abs(a - b) < SAME_EVENT_S for a, b in times)
+    near = any(a is not None and b is not None and abs(a - b) < MOST_SHIFT_S for a, b in times)
     return near or saved.onset_source == OnsetSource.AUTO

@@ -56,9 +56,8 @@ class Session:
         beside = {path for row in table.given for path in row.other_files}
         to_do = [n for n in table.numbers if self.is_pending(r := table.given[n]) and r.path not in beside]
         if to_do and len(table.numbers) > 3 * FIRST_ROWS:  # Show a few at once, while all are being read.
-            first = sorted(
-                sorted(to_do, key=lambda number: self._certainty(table.given[number]))[:FIRST_ROWS]
-            )
+            to_do.sort(key=lambda number: self._certainty(table.given[number]))
+            first = sorted(to_do[:FIRST_ROWS])
             with suppress(InputError):  # These few may hold no waveform.
                 done = table.run(first, replace(self.options, progress=None))
                 table.update([outcome for outcome in done.outcomes if _can_be_picked(outcome.row)], first)
@@ -91,7 +90,7 @@ class Session:
         finally:
             self._closed = True
             self.file.close()
-        return [self.table.rows[key] for key in sorted(self.table.keys)]
+        return self.table.records
 
     def _read_all(self, under_way: threading.Event) -> None:
         def advance(stage: str, done: int, total: int) -> None:
@@ -119,7 +118,9 @@ class Session:
 
     def _certainty(self, row: Row) -> float:
         """Return the key for --least-certain: lowest with no onset, highest for a person's or a header's."""
-        return -((row.onset_uncertainty_s or 0.0) if row.has_onset else math.inf) if self.least_certain else 0
+        if not self.least_certain:
+            return 0.0
+        return -(row.onset_uncertainty_s or 0.0) if row.has_onset else -math.inf
 
     def _go(self, positions: Iterable[int], wanted: Callable[[Row], bool] = lambda row: True) -> bool:
         """Move to the first of these positions that holds a wanted record, if any does."""

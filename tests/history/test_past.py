@@ -1,7 +1,8 @@
 import pytest
 
+from seisdisc.catalogs.reading import is_catalog
 from seisdisc.core.errors import InputError
-from seisdisc.history.past import is_catalog, read_history
+from seisdisc.history.past import read_history
 from seisdisc.io.cells import format_time
 from tests.history.writing import NOON, QUARRY, events, write_catalog, write_record
 

@@ -158,7 +158,10 @@ function press(key, isRepeat) {
 }
 
 function choose(changes) {
-  act(() => list("search" in changes, Object.assign(choices, changes)));
+  act(() => {
+    Object.assign(choices, changes);
+    return list("search" in changes);
+  });
 }
 
 document.addEventListener("keydown", event => {

@@ -1,6 +1,5 @@
 // Signal processing and drawing. Times are seconds after a station's P onset.
-const COLOURS = {earthquake: "#1f5fa8", explosion: "#c2410c", P: "#15803d", S: "#7e22ce", Rg: "#b45309",
-  ink: "#273343", muted: "#5b6675", faint: "#dde2e9", noise: "#9aa4b2"};
+const COLOURS = {...PAGE.colours, ink: "#273343", muted: "#5b6675", noise: "#9aa4b2"};
 const FILTERS = [["above 1 Hz"], ["2–8 Hz", 2, 8], ["above 4 Hz", 4], ["above 8 Hz", 8], ["1–2 Hz", 0, 2]];
 const HEAT = [[12, 7, 40], [87, 16, 110], [188, 55, 84], [249, 142, 9], [252, 255, 164]];
 const HIGHEST_HZ = 25, SPECTROGRAM_DECADES = 2, SPECTRUM_DECADES = 3, KM_PER_DEGREE = 111.19;
