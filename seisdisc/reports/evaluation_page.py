@@ -32,9 +32,9 @@ class ShownMistake:
 
 
 def write_evaluation_page(path: StrPath, evaluation: Evaluation) -> None:
-    leader = next(name for name in (*evaluation.leaders, *evaluation.methods) if name != MAJORITY)
+    leader = next((name for name in (*evaluation.leaders, *evaluation.methods) if name != MAJORITY), MAJORITY)
     mistakes = {name: scores.mistakes() for name, scores in evaluation.methods.items() if name != MAJORITY}
-    worst = mistakes.pop(leader)
+    worst = mistakes.pop(leader, [])
     write_page(
         path,
         "evaluation.html",

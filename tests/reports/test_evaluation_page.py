@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
+import seisdisc
 from seisdisc.evaluation.protocol import EXPERIMENTS, Plan
 from seisdisc.evaluation.study import evaluate_methods
 from seisdisc.reports.evaluation_page import write_evaluation_page
@@ -68,3 +69,8 @@ def test_the_concepts_errors_are_drawn_below_the_threshold_and_the_others_above(
         errors = np.array([bar.get_center()[0] for bar in bars if bar.get_height()])
         assert (errors > 0).all()
         assert ((errors < threshold) == (label == concept)).all()
+
+
+def test_the_baseline_alone_gets_a_page(samples, tmp_path):
+    seisdisc.evaluate(samples, method="majority", folds=2, repeats=1, report=tmp_path / "page.html", jobs=1)
+    assert "None of these methods is an autoencoder" in (tmp_path / "page.html").read_text()
