@@ -159,21 +159,11 @@ def print_p_table(cases, cascadia):
                 [np.mean(np.abs(each) <= limit_s) for each in errors],
             )
         print_row(f"`{name}`, no onset", [np.mean(np.isinf(each)) for each in errors])
-    noise = [(row, first_seconds(record, NOISE_S)) for row, record in cascadia if is_held_out(row.event)]
+    noise = [(row, record.until(NOISE_S)) for row, record in cascadia if is_held_out(row.event)]
     print_row(
         f"noise given an onset ({len(noise)})",
         [np.mean([each is not None for each in picker(noise)]) for picker in pickers],
     )
-
-
-def first_seconds(record, duration_s):
-    stop = round(duration_s * record.rate_hz)
-    kept = (
-        Segment(each.first, each.samples[: stop - each.first])
-        for each in record.segments
-        if each.first < stop
-    )
-    return replace(record, segments=tuple(kept))
 
 
 def print_checks(name, cases):

@@ -21,7 +21,7 @@ from seisdisc.picking.filterbank import (
     FRAME_S,
     HISTORY,
     band_levels,
-    cut_excerpt,
+    cut_excerpts,
     frame_length,
 )
 from seisdisc.picking.network import FOLD, STEP_MULTIPLE, WEIGHTS, u_net
@@ -50,7 +50,7 @@ def make_sets(rng, events, noises, count):
     for _ in range(count):
         record, onsets_s = examples.draw_example(rng, events, noises)
         hop = frame_length(record.rate_hz)
-        excerpt = cut_excerpt(record, HISTORY, examples.FRAMES)
+        (excerpt,) = cut_excerpts([(record, HISTORY)], examples.FRAMES, hop)
         onset, second, *_ = *(time_s / FRAME_S - HISTORY for time_s in onsets_s), -99.0, -99.0
         coarse.append(
             (band_levels([excerpt], examples.FRAMES, COARSE)[0].astype(np.float16), (onset, second))

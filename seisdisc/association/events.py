@@ -16,7 +16,6 @@ from seisdisc.association.headers import (
     is_continuous,
     placeholders,
     shared_part,
-    split_by,
     time_of,
     whole_span,
 )
@@ -25,6 +24,7 @@ from seisdisc.association.recordings import SAME_ORIGIN_S, Stretch, recordings
 from seisdisc.core.channels import station_of
 from seisdisc.core.errors import InputError
 from seisdisc.core.event import Event, Grouping, origin_of
+from seisdisc.core.grouping import split_by
 from seisdisc.core.labels import label_named
 from seisdisc.core.record import SECONDS_PER_DAY, Span, dated
 from seisdisc.core.row import Row

@@ -2,18 +2,18 @@
 
 import sys
 import zlib
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import groupby
 from operator import attrgetter, itemgetter
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from seisdisc.core.channels import station_of
 from seisdisc.core.errors import Unusable
+from seisdisc.core.grouping import split_by
 from seisdisc.core.record import SECONDS_PER_DAY, Record, Span, Trace, dated
 from seisdisc.core.row import Row
 from seisdisc.processing.select_vertical import may_be_vertical
@@ -23,8 +23,6 @@ SHORTEST_STRETCH_S = 20.0  # Less is a stray miniSEED record with a wrong time.
 CONTINUOUS_S = 600.0  # A longer stretch is part of an archive, not one event's file.
 MOST_VERSIONS = 4  # One recording may be there raw, corrected and filtered; more are different recordings.
 PEAK_LAGS = 200
-
-Item = TypeVar("Item")
 
 
 class Header(NamedTuple):
@@ -182,10 +180,3 @@ def whole_span(spans: Iterable[Span | None]) -> Span | None:
     if len(known) < 2:
         return known[0] if known else None
     return min(span[0] for span in known), max(span[1] for span in known)
-
-
-def split_by(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
-    parts = defaultdict(list)
-    for item in items:
-        parts[key(item)].append(item)
-    return list(parts.values())

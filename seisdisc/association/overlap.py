@@ -1,8 +1,9 @@
 """Which events share ground motion, and so must stay in one fold."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 
-from seisdisc.association.headers import Header, is_continuous, placeholders, split_by, time_of
+from seisdisc.association.headers import Header, is_continuous, placeholders, time_of
+from seisdisc.core.grouping import connected, split_by
 from seisdisc.core.record import Span
 from seisdisc.core.row import Row
 
@@ -32,22 +33,3 @@ def fold_blocks(rows: Sequence[Row], headers: Sequence[Header], window_s: float)
                 links.append((event, last))
             reach, last = max(reach, end), event
     return connected([row.event for row in rows], links)
-
-
-def connected(items: Sequence[Hashable], links: Iterable[tuple[Hashable, Hashable]]) -> list[int]:
-    """Number the items so that those which a chain of links joins have one number.
-
-    >>> connected("abcd", [("a", "c"), ("c", "d")])
-    [0, 1, 0, 0]
-    """
-    leaders: dict[Hashable, Hashable] = {}
-
-    def leader(item: Hashable) -> Hashable:
-        while (above := leaders.get(item, item)) != item:
-            leaders[item] = item = leaders.get(above, above)
-        return item
-
-    for a, b in links:
-        leaders[leader(a)] = leader(b)
-    numbers: dict[Hashable, int] = {}
-    return [numbers.setdefault(leader(item), len(numbers)) for item in items]

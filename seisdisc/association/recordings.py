@@ -6,9 +6,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
-from seisdisc.association.headers import Header, is_continuous, shared_part, split_by
-from seisdisc.association.overlap import connected
+from seisdisc.association.headers import Header, is_continuous, shared_part
 from seisdisc.core.channels import code_of
+from seisdisc.core.grouping import connected, split_by
 from seisdisc.core.record import Span
 from seisdisc.core.row import Row
 

@@ -8,17 +8,19 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
+from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
-from seisdisc.association.headers import FAR_APART_S, split_by
+from seisdisc.association.headers import FAR_APART_S
 from seisdisc.association.recordings import LONGEST_OVERLAP_S, stem_without_channel
 from seisdisc.core import channels
 from seisdisc.core.errors import Unusable
 from seisdisc.core.event import CatalogPick, Event, Grouping, Origin, Station
+from seisdisc.core.grouping import split_by
 from seisdisc.core.reasons import Reason
 from seisdisc.core.record import Record, Span, Trace
 from seisdisc.core.row import OnsetSource, Row
@@ -34,7 +36,7 @@ from seisdisc.processing.select_vertical import (
 ENOUGH_NOISE_S = 20.0
 
 
-@dataclass(slots=True)
+@dataclass
 class StationRows:
     """The rows of an event that name one station, each with its index among the inputs."""
 
@@ -43,7 +45,7 @@ class StationRows:
     station: str | None
     rows: list[tuple[int, Row]] = field(default_factory=list)
 
-    @property
+    @cached_property
     def paths(self) -> list[str]:
         return sorted({path for _, row in self.rows for path in (row.path, *row.other_files)})
 
@@ -204,6 +206,8 @@ def _has_given_onset(row: Row) -> bool:
 
 def _catalog_pick(event: Event, station: str) -> CatalogPick | None:
     """``station`` is ``NET.STA``. A pick made by hand comes before an automatic one."""
+    if not event.picks:
+        return None
     network, _, code = station.partition(".")
     own = (pick for pick in event.picks if pick.station == code and pick.network in (network, ""))
     return min(own, key=lambda pick: (not pick.manual, pick.time), default=None)
@@ -347,4 +351,4 @@ def _with_event(row: Row, event: Event, changes: dict[str, Any]) -> Row:
         derived = ("event", *derived)
     known = event.origin.fill(row) | changes
     known |= {"event": event.id or row.event, "label": event.label or row.label, "derived": derived}
-    return replace(row, **known)
+    return row.changed(known)

@@ -1,11 +1,14 @@
 """The event, which is the unit of work: its origin, its stations with their picks, and its verdict."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
+from operator import attrgetter, is_not
 from typing import Any, NamedTuple
 
 from seisdisc.core.errors import Unusable
+from seisdisc.core.frozen import frozen
 from seisdisc.core.reasons import Explanation, Flag
 from seisdisc.core.record import Record, Span
 from seisdisc.core.row import OnsetSource, Row
@@ -22,7 +25,7 @@ class Grouping(StrEnum):
     NAME = "by file name (no usable date)"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Origin:
     """When and where an event happened, and its size, as far as they are known. ``time`` is POSIX seconds."""
 
@@ -34,18 +37,20 @@ class Origin:
 
     def fill(self, row: Row) -> dict[str, Any]:
         """Return the values of this origin that the row lacks, under the row's names for them."""
-        values = {name: getattr(self, own) for own, name in _ROW_FIELDS.items()}
-        return {name: v for name, v in values.items() if v is not None and getattr(row, name) is None}
+        values = self.time, self.latitude, self.longitude, self.depth_km, self.magnitude
+        named = zip(_ROW_FIELDS, values, strict=True)
+        return {name: value for name, value in named if value is not None and getattr(row, name) is None}
 
 
-_ROW_FIELDS = {field.name: field.name for field in fields(Origin)} | {"time": "origin"}
+_ROW_FIELDS = ("origin", "latitude", "longitude", "depth_km", "magnitude")
+_is_known = partial(is_not, None)
 NO_ORIGIN = Origin()
 
 
 def origin_of(rows: Iterable[Row]) -> Origin:
     """Take each value from the first row that has it."""
-    columns = zip(*((r.origin, r.latitude, r.longitude, r.depth_km, r.magnitude) for r in rows), strict=True)
-    return Origin(*(next((value for value in column if value is not None), None) for column in columns))
+    columns = zip(*map(attrgetter(*_ROW_FIELDS), rows), strict=True)
+    return Origin(*(next(filter(_is_known, column), None) for column in columns))
 
 
 class Pick(NamedTuple):
@@ -58,7 +63,7 @@ class Pick(NamedTuple):
     flags: tuple[Flag, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CatalogPick:
     """A catalogue's P pick, with its station's S pick. Codes may be empty, and times are POSIX seconds."""
 
@@ -73,7 +78,7 @@ class CatalogPick:
     s_time: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Event:
     """An event as association finds it, before any samples are decoded.
 
@@ -94,7 +99,7 @@ class Event:
     catalog_id: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Station:
     """One station's record of an event, or why there is none, with all that is known of it in ``row``.
 
@@ -108,7 +113,7 @@ class Station:
     index: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class EventRow:
     """One row of a table of events: what an analyst knows or has decided. ``type`` is the label as typed."""
 

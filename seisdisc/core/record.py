@@ -2,12 +2,13 @@
 
 import math
 from bisect import bisect
-from dataclasses import dataclass
+from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
+from seisdisc.core.frozen import frozen
 from seisdisc.core.reasons import Flag
 
 SECONDS_PER_DAY = 86_400
@@ -21,7 +22,7 @@ Location = tuple[float | None, float | None, float | None, float | None]
 """An event's latitude, longitude, depth in km and magnitude, as far as a header gives them."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Trace:
     """An evenly sampled run of one channel, whose id is ``NET.STA.LOC.CODE``. Every reader returns these.
 
@@ -60,7 +61,10 @@ class Segment(NamedTuple):
     samples: np.ndarray
 
 
-@dataclass(frozen=True, slots=True)
+_FIRST = attrgetter("first")
+
+
+@frozen
 class Record:
     """One channel. Segments are in order, do not overlap, and the first starts at sample 0.
 
@@ -97,6 +101,12 @@ class Record:
     def origin(self) -> float | None:
         return None if self.start is None or self.origin_s is None else self.start + self.origin_s
 
+    def until(self, time_s: float) -> "Record":
+        """Return the record as if it ended so many seconds after its first sample, even if in a gap."""
+        stop = round(time_s * self.rate_hz)
+        kept = (Segment(min(first, stop), own[: max(stop - first, 0)]) for first, own in self.segments)
+        return replace(self, segments=tuple(kept))
+
     def between(self, first: int, stop: int) -> np.ndarray:
         """Return a float64 copy of samples ``first`` to ``stop``, NaN where the record has none.
 
@@ -104,15 +114,23 @@ class Record:
         >>> Record("XX.A..HHZ", 100.0, segments).between(1, 4)
         array([ 2., nan,  4.])
         """
+        self.copy_into(samples := np.empty(stop - first), first)
+        return samples
+
+    def copy_into(self, row: np.ndarray, first: int) -> list[tuple[int, int]]:
+        """Fill a row as ``between`` does, and return where each unbroken run starts and stops in it."""
+        stop = first + len(row)
         if first >= 0 and stop <= len(self.segments[0].samples):
-            return self.segments[0].samples[first:stop].astype(np.float64)
-        out = np.full(stop - first, np.nan)
-        begin, end = (bisect(self.segments, index, key=attrgetter("first")) for index in (first, stop))
-        for segment in self.segments[max(begin - 1, 0) : end]:
-            low, high = max(first, segment.first), min(stop, segment.first + len(segment.samples))
-            if low < high:
-                out[low - first : high - first] = segment.samples[low - segment.first : high - segment.first]
-        return out
+            row[:] = self.segments[0].samples[first:stop]
+            return [(0, len(row))]
+        row.fill(np.nan)
+        runs = []
+        begin, end = bisect(self.segments, first, key=_FIRST), bisect(self.segments, stop, key=_FIRST)
+        for start, samples in self.segments[max(begin - 1, 0) : end]:
+            if (low := max(first, start)) < (high := min(stop, start + len(samples))):
+                row[low - first : high - first] = samples[low - start : high - start]
+                runs.append((low - first, high - first))
+        return runs
 
 
 def channel_id(network: str, station: str, location: str, code: str) -> str:

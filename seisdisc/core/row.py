@@ -1,11 +1,12 @@
 """One row of the table that serves as manifest, picks file and per-record result."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from enum import StrEnum, auto
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from seisdisc.core.frozen import frozen
 from seisdisc.core.reasons import NO_REASON, Explanation, Flag
 
 NO_EXTRA: dict[str, str] = {}  # Shared by all rows without extra columns, of which there may be a million.
@@ -21,6 +22,12 @@ class OnsetSource(StrEnum):
     PREDICTED = auto()
 
 
+class Status(StrEnum):
+    NONE = ""
+    OK = auto()
+    SKIPPED = auto()
+
+
 class TableLine(NamedTuple):
     """Where a row was read."""
 
@@ -31,7 +38,7 @@ class TableLine(NamedTuple):
         return f"{self.table}, row {self.number}"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Row:
     """The cells of one row, as users see them. Empty text and ``None`` mean unknown.
 
@@ -52,7 +59,7 @@ class Row:
     onset_uncertainty_s: float | None = None
     quality: int | None = None
     rejected: bool = False
-    status: str = ""
+    status: Status = Status.NONE
     reason: Explanation = NO_REASON
     flags: tuple[Flag, ...] = ()
     snr: float | None = None
@@ -73,8 +80,15 @@ class Row:
     line: TableLine | None = field(default=None, compare=False)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        """Rows are sent to workers, and a frozen dataclass's own way takes three times as long."""
+        """Rows are sent to workers, and pickle's own way takes three times as long."""
         return Row, _values(self)
+
+    def changed(self, changes: Mapping[str, Any]) -> "Row":
+        """Return a copy with other values, as ``dataclasses.replace`` does in three times as long."""
+        row = Row(*_values(self))
+        for name, value in changes.items():
+            setattr(row, name, value)
+        return row
 
     @property
     def where(self) -> str:

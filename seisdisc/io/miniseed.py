@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pymseed
-from pymseed import MiniSEEDError, MS3Record, MS3TraceList
+from pymseed import MiniSEEDError, MS3TraceList
+from pymseed.clib import clibmseed, ffi
 
 from seisdisc.core.errors import Unusable
 from seisdisc.core.reasons import Flag, Reason
@@ -22,6 +23,7 @@ from seisdisc.io.read import SEED_RECORD, scratch_file
 
 DENSEST_SAMPLES_PER_BYTE = 7 / 4  # Steim-2
 BLOCK_BYTES = 1 << 16
+pymseed.set_prealloc_block_size(1 << 16)  # Its own megabyte for each channel fragments the heap.
 UNDECODABLE = "its miniSEED records are damaged, or claim more samples than they hold; fetch it again"
 
 
@@ -54,9 +56,9 @@ def read_miniseed(path: str, head: bytes, size: int, span: Span | None) -> list[
 
 def _read_whole(path: str, head: bytes, size: int) -> list[Trace]:
     try:
-        traces = MS3TraceList.from_file(path, unpack_data=True, skip_not_data=True)
+        traces = _decode(path, head, size)
     except MiniSEEDError as error:
-        if head[6:7] == b"V" and error.status_code == pymseed.clibmseed.MS_NOTSEED:
+        if head[6:7] == b"V" and error.status_code == clibmseed.MS_NOTSEED:
             raise Unusable(Reason.NOT_WAVEFORM, "dataless SEED, which only describes stations") from None
         return _read_refused(path, head)
     complaints = pymseed.get_error_messages()
@@ -77,6 +79,13 @@ def _read_whole(path: str, head: bytes, size: int) -> list[Trace]:
         for segment in trace
     ]
     return found + _lost_beginnings(path, traces) if complaints else found
+
+
+def _decode(path: str, head: bytes, size: int) -> MS3TraceList:
+    if len(head) == size and _ends_with_a_record(head, size):
+        with suppress(MiniSEEDError):  # Only in a file does libmseed step over what is no record.
+            return MS3TraceList.from_buffer(head, unpack_data=True)
+    return MS3TraceList.from_file(path, unpack_data=True, skip_not_data=True)
 
 
 def _undecoded(runs: list[_Run]) -> list[Trace]:
@@ -142,9 +151,14 @@ def _blocks(path: str) -> Iterator[tuple[int, bytes]]:
 
 def _record_length(content: bytes) -> int:
     """The length of the record that the content begins with, or 0."""
-    with suppress(MiniSEEDError):
-        return MS3Record.parse(content).reclen
-    return 0
+    length = clibmseed.ms3_detect(content, len(content), ffi.new("uint8_t *"))
+    return length if 0 < length <= len(content) else 0
+
+
+def _ends_with_a_record(head: bytes, size: int) -> bool:
+    """Whether the file's size is a multiple of its first record's."""
+    length = _record_length(head)
+    return length > 0 and size % length == 0
 
 
 def _read_refused(path: str, head: bytes) -> list[Trace]:
@@ -184,7 +198,7 @@ def _seed_id(source_id: str) -> str:
 
 def _ends_inside_a_record(path: str, head: bytes, size: int) -> bool:
     """Both libraries drop a short last record in silence."""
-    if (length := _record_length(head)) and size % length == 0:
+    if _ends_with_a_record(head, size):
         return False
     headers = MS3TraceList.from_file(path, record_list=True, skip_not_data=True)
     lists = [segment.recordlist for trace in headers for segment in trace]

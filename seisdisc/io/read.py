@@ -14,7 +14,7 @@ from seisdisc.core.reasons import Reason
 from seisdisc.core.record import HEADERS_ONLY, Record, Span, Trace
 from seisdisc.io import limits, sac, seisbench
 
-HEAD_BYTES = 4096
+HEAD_BYTES = 1 << 18  # Most files of one event are shorter, and need no second reading.
 TRIAL_BYTES = 1 << 20
 GZIP, BZIP2 = b"\x1f\x8b\x08", b"BZh"
 LARGE_BYTES = 2_000_000
@@ -54,6 +54,7 @@ class Files:
         self._parts: dict[tuple[str, Span], ByStation] = {}
         self._starts: dict[str, dict[str, dict[str, float]]] = {}
         self._sizes: dict[str, int] = {}
+        self._are_large: dict[str, bool] = {}
         self._samples = 0
         self.records: dict[Hashable, Record] = {}
 
@@ -103,12 +104,11 @@ class Files:
 
     def is_large(self, path: str) -> bool:
         """Whether the file is large, and of a format that can be read in parts."""
-        if self.size(path) > LARGE_BYTES:
-            with suppress(OSError):
-                return is_seed(head := _head(os.path.join(self._folder, path))[0]) or bool(
-                    sac.byte_order(head)
-                )
-        return False
+        if path not in self._are_large:
+            self._are_large[path] = self.size(path) > LARGE_BYTES and is_sac_or_seed(
+                os.path.join(self._folder, path)
+            )
+        return self._are_large[path]
 
     def size(self, path: str) -> int:
         """Return the file's bytes, or 0 for a stream or a file that is missing."""
@@ -140,8 +140,15 @@ def is_seed(head: bytes) -> bool:
     return SEED_RECORD.match(head) is not None
 
 
+def is_sac_or_seed(path: str) -> bool:
+    with suppress(OSError, Unusable):
+        return is_seed(head := _head(path)[0]) or bool(sac.byte_order(head))
+    return False
+
+
 def named_like_waveform(path: str) -> bool:
-    return _WAVEFORM_NAME.search(path) is not None and "dataless" not in os.path.basename(path).lower()
+    name = os.path.basename(path).lower()
+    return _WAVEFORM_NAME.search(name) is not None and "dataless" not in name
 
 
 def stamp(path: str) -> tuple[int, str]:
@@ -194,7 +201,7 @@ def _read(path: str, name: str, span: Span | None) -> list[Trace]:
     """``name`` is the user's file. ``path`` is the same, or an unpacked copy."""
     (head, size), is_unpacked = _head(path), path != name
     # The libraries take "-" for standard input, and a name with "://" for something to download.
-    path = os.path.join("" if os.path.isabs(path) else os.getcwd(), path).replace("://", ":/")
+    path = (path if os.path.isabs(path) else os.path.join(os.getcwd(), path)).replace("://", ":/")
     if is_seed(head):
         from seisdisc.io.miniseed import read_miniseed
 
@@ -216,7 +223,7 @@ def _read(path: str, name: str, span: Span | None) -> list[Trace]:
     is_worth_trying = size <= 4 * TRIAL_BYTES or _begins_like_a_waveform(path)
     if is_worth_trying and (found := read_with_obspy(path)) is not None:
         return found
-    if _MAY_HOLD_SAMPLES.match(head):
+    if _MAY_HOLD_SAMPLES.match(head[:4096]):
         raise Unusable(Reason.UNKNOWN_FORMAT, f"{UNKNOWN}; if it is a waveform, convert it")
     raise Unusable(Reason.NOT_WAVEFORM, f"{UNKNOWN}; tables are named .csv")
 
@@ -255,11 +262,10 @@ def _head(path: str) -> tuple[bytes, int]:
         raise Unusable(Reason.EMPTY, "the file is empty; fetch it again")
     limits.check_limit(status.st_size, limits.MAX_FILE_BYTES, "bytes in the file")
     with open(path, "rb", buffering=0) as file:
-        head = file.read(HEAD_BYTES)
-        if not any(head[:128]):  # A power cut can leave zeros in place of the first miniSEED records.
-            longer = head + file.read(1 << 16)
-            later = (longer[first : first + HEAD_BYTES] for first in range(128, len(longer), 128))
-            head = next(filter(is_seed, later), head)
+        head = file.read(min(HEAD_BYTES, status.st_size))
+    if not any(head[:128]):  # A power cut can leave zeros in place of the first miniSEED records.
+        starts = (first for first in range(128, len(head), 128) if SEED_RECORD.match(head, first))
+        head = head[next(starts, 0) :]
     return head, status.st_size
 
 

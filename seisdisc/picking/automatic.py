@@ -14,7 +14,6 @@ from seisdisc.core.record import Record
 from seisdisc.core.row import OnsetSource
 from seisdisc.picking.detection import (
     APART,
-    BATCH,
     CLEAR,
     CLEAR_IF_EXPECTED,
     CREDIBLE,
@@ -38,6 +37,7 @@ LONGEST_LATE_S = 30.0  # after the other stations' onsets, at an unknown distanc
 LARGER_THAN_S = 0.8  # decades of amplitude, by which S seldom exceeds P on the vertical
 FAR_LARGER = 1.5  # times the logarithm of amplitude over noise: 32 outweighs 10, and 1,000 outweighs 100
 
+REFINED_AT_ONCE = 48
 FINE_STEPS = 480  # the times that the fine network scores, 0.01 s apart
 FINE_TIMES = np.linspace(-BEFORE, AFTER, FINE_STEPS + 1)[1:]  # in frames from the detection
 FRAMES_TO_STEPS = np.array(
@@ -182,7 +182,9 @@ def refine(detections: Sequence[Detection | None]) -> list[Pick | None]:
     """Time each detection to the sample."""
     present = [each for each in detections if each]
     picks = (
-        pick for first in range(0, len(present), BATCH) for pick in _refine(present[first : first + BATCH])
+        pick
+        for first in range(0, len(present), REFINED_AT_ONCE)
+        for pick in _refine(present[first : first + REFINED_AT_ONCE])
     )
     return [next(picks) if each else None for each in detections]
 

@@ -1,11 +1,11 @@
 """Detecting P waves in a search window, to the nearest frame."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from seisdisc.core.grouping import in_stacks
 from seisdisc.core.record import Record
 from seisdisc.picking.filterbank import (
     AFTER,
@@ -14,10 +14,11 @@ from seisdisc.picking.filterbank import (
     HISTORY,
     LEVELS_PER_DECADE,
     band_levels,
-    cut_excerpt,
+    cut_excerpts,
     frame_length,
 )
 from seisdisc.picking.network import STEP_MULTIPLE, scores
+from seisdisc.processing.clip import STACK_SAMPLES
 
 CONTEXT, LEAST_CONTEXT = 52, 19  # frames that the network sees on either side of a window
 FEWEST_FRAMES = 128  # of a window with its context
@@ -25,7 +26,7 @@ LOG_ODDS = -5.0  # the prior of an onset in a frame
 LEAD = 3  # frames of noise before an onset, without which it is only the edge of the data
 NEARBY = np.interp(np.abs(np.arange(-15, 16)), [0, 2, 15], [1, 0.98, 0.5]).astype(np.float32)
 APART = 6  # frames within which two peaks are one
-BATCH = 32  # windows whose arrays still fit the processor's cache
+STACK_FRAMES = 8192  # whose arrays still fit the processor's cache
 
 # Thresholds for a detection's score.
 CLEAR, CREDIBLE = 0.9, 0.7  # enough to be taken at once, and enough to be picked
@@ -93,21 +94,17 @@ def detect_between(stretches: Sequence[tuple[Record, float, float]]) -> list[lis
 
 def detect(windows: Sequence[SearchWindow]) -> list[list[Detection]]:
     """Return each window's credible detections, from first to last."""
-    by_length = defaultdict(list)
-    for index, window in enumerate(windows):
-        if window.frames:
-            context = _with_context(window)
-            by_length[len(context)].append((index, context.start))
-    found: list[list[Detection]] = [[] for _ in windows]
-    for length, alike in by_length.items():
-        for start in range(0, len(alike), BATCH):
-            indices, firsts = zip(*alike[start : start + BATCH], strict=True)
-            for place, detection in _detect_alike([windows[index] for index in indices], firsts, length):
-                found[indices[place]].append(detection)
-    return found
+    return in_stacks(
+        [(window, _with_context(window)) for window in windows],
+        lambda pair: len(pair[1]),
+        lambda length: STACK_FRAMES // max(length, 1),
+        _detect_alike,
+    )
 
 
 def _with_context(window: SearchWindow) -> range:
+    if not window.frames:
+        return window.frames
     # Where P is expected, a short context picks as well as a long one.
     context = max(LEAST_CONTEXT, (FEWEST_FRAMES - len(window.frames)) // 2) if window.expected else CONTEXT
     first = max(window.frames.start - context, -BEFORE)
@@ -116,11 +113,18 @@ def _with_context(window: SearchWindow) -> range:
     return range(first, stop + (first - stop) % STEP_MULTIPLE)
 
 
-def _detect_alike(
-    windows: Sequence[SearchWindow], firsts: Sequence[int], length: int
-) -> Iterator[tuple[int, Detection]]:
-    """Yield a window's place and a detection in it. Each is read for ``length`` frames from its first."""
-    excerpts = [cut_excerpt(each.record, first, length) for each, first in zip(windows, firsts, strict=True)]
+def _detect_alike(alike: Sequence[tuple[SearchWindow, range]], length: int) -> list[list[Detection]]:
+    """Return the detections of windows that, with their context, are ``length`` frames long."""
+    found: list[list[Detection]] = [[] for _ in alike]
+    if not length:
+        return found
+    windows, firsts = [window for window, _ in alike], [context.start for _, context in alike]
+    excerpts = in_stacks(
+        [(window.record, context.start) for window, context in alike],
+        lambda start: frame_length(start[0].rate_hz),
+        lambda hop: STACK_SAMPLES // (hop * length),
+        lambda starts, hop: cut_excerpts(starts, length, hop),
+    )
     levels = band_levels(excerpts, length, COARSE)
     present = levels[:, :, -1]
     probabilities = present / (1 + np.exp(np.minimum(-LOG_ODDS - scores("coarse", levels), 50)))
@@ -148,7 +152,8 @@ def _detect_alike(
                 probabilities[place, frame - BEFORE : frame + AFTER],
                 levels[place, frame : frame + CONTEXT],
             )
-            yield place, Detection(window, first + frame, probability, score, samples, around, after)
+            found[place].append(Detection(window, first + frame, probability, score, samples, around, after))
+    return found
 
 
 def _peaks(probabilities: np.ndarray) -> Iterator[tuple[int, int, float]]:

@@ -4,14 +4,13 @@ The filters are defined in seconds and sampled at the record's own rate, so noth
 Energy over noise does not depend on gain, polarity, offset or instrument.
 """
 
-from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from operator import attrgetter
 
 import numpy as np
 
+from seisdisc.core.grouping import split_by
 from seisdisc.core.record import Record
 from seisdisc.processing.despike import remove_spikes
 
@@ -24,7 +23,6 @@ QUIET_SHARE = 1 / 6
 LEVEL_SCALE = 0.3  # keeps the networks' inputs near one
 LEVELS_PER_DECADE = LEVEL_SCALE * np.log(100)  # of amplitude
 ROUNDING = 1e-16  # energy that float32 leaves of nothing, in samples of size one
-_FIRST = attrgetter("first")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,50 +50,49 @@ def frame_length(rate_hz: float) -> int:
     return max(1, round(FRAME_S * rate_hz))
 
 
-def cut_excerpt(record: Record, first_frame: int, frames: int) -> np.ndarray:
-    """Return some frames and their ``HISTORY`` without spikes: float32 of size one at most, NaN in gaps.
+def cut_excerpts(starts: Sequence[tuple[Record, int]], frames: int, hop: int) -> np.ndarray:
+    """Return a row for each record and first frame: the ``HISTORY``, and then so many ``frames``.
 
-    Each segment is mirrored back by that history, so that the filters are settled where it starts.
+    Rows have no spikes, and are float32 of size one at most, with NaN in gaps. All have frames of ``hop``
+    samples. Each segment is mirrored back by the history, so that the filters are settled where it starts.
     """
-    hop = frame_length(record.rate_hz)
-    first, stop, lead = (first_frame - HISTORY) * hop, (first_frame + frames) * hop, HISTORY * hop
-    low = max(bisect(record.segments, first, key=_FIRST) - 1, 0)
-    runs = []
-    for segment in record.segments[low : bisect(record.segments, stop, key=_FIRST)]:
-        skipped = max(first - segment.first, 0)
-        samples = segment.samples[skipped : stop - segment.first]
-        if len(samples) > lead:
-            cleaned, _ = remove_spikes(samples.astype(np.float64))
-            cleaned -= cleaned[0]
-            runs.append((segment.first + skipped - first, cleaned))
-    scale = 1 / (max([np.abs(samples).max() for _, samples in runs], default=0) or 1)
-
-    excerpt = np.empty(stop - first, np.float32)
-    excerpt.fill(np.nan)
-    for start, samples in runs:
-        samples *= scale
-        excerpt[start : start + len(samples)] = samples
-        if mirrored := min(lead, start):
-            excerpt[start - mirrored : start] = -excerpt[start + mirrored : start : -1]
-            if start > mirrored:  # however short the gap, no filter may reach across it
-                excerpt[start - mirrored - 1] = np.nan
-    return excerpt
+    raw, lead = np.empty((len(starts), (HISTORY + frames) * hop)), HISTORY * hop
+    runs = [
+        record.copy_into(row, (first - HISTORY) * hop)
+        for row, (record, first) in zip(raw, starts, strict=True)
+    ]
+    remove_spikes(raw)
+    for row, own in zip(raw, runs, strict=True):
+        for start, stop in own:
+            row[start:stop] -= row[start] if stop - start > lead else np.nan
+    largest = np.fmax(np.fmax.reduce(raw, axis=1), -np.fmin.reduce(raw, axis=1))[:, None]
+    excerpts = np.empty(raw.shape, np.float32)
+    np.multiply(raw, 1 / np.where(largest > 0, largest, 1), out=excerpts, casting="same_kind")
+    for row, own in zip(excerpts, runs, strict=True):
+        for start, stop in own:
+            if stop - start > lead and (mirrored := min(lead, start)):
+                row[start - mirrored : start] = -row[start + mirrored : start : -1]
+                if start > mirrored:  # however short the gap, no filter may reach across it
+                    row[start - mirrored - 1] = np.nan
+    return excerpts
 
 
 def band_levels(excerpts: Sequence[np.ndarray], frames: int, bank: FilterBank) -> np.ndarray:
     """Return log energy over noise, as excerpts by readings by bands. A last band is 1 where there are data.
 
-    Excerpts are float32 of size one at most, NaN in gaps: ``HISTORY`` frames, then the ``frames``
-    to describe, each at its own rate. Bands past the Nyquist frequency read zero.
+    Excerpts are as ``cut_excerpts`` gives them, each at its own rate. Bands past the Nyquist frequency
+    read zero.
     """
     count, columns = len(excerpts), len(bank.filters) + 1
-    parts = np.empty((count, 2, frames, bank.readings * columns), np.float32)
-    for samples, out in zip(excerpts, parts, strict=True):
-        hop = len(samples) // (HISTORY + frames)
-        windows = np.ndarray((frames, (HISTORY + 1) * hop), np.float32, samples, strides=(4 * hop, 4))
-        np.matmul(windows.copy(), _kernels(hop, bank), out=out)
-    parts *= parts
-    energy = (parts[:, 0] + parts[:, 1]).reshape(count, -1, len(STRETCH_MEAN), columns)
+    energy = np.empty((count, frames, bank.readings * columns), np.float32)
+    for places in split_by(range(count), lambda place: len(excerpts[place])):
+        stack = np.array([excerpts[place] for place in places])
+        hop = stack.shape[1] // (HISTORY + frames)
+        shape, strides = (len(stack), frames, (HISTORY + 1) * hop), (stack.strides[0], 4 * hop, 4)
+        parts = np.ndarray(shape, np.float32, stack, 0, strides).copy()[:, None] @ _kernels(hop, bank)
+        parts *= parts
+        energy[places] = parts[:, 0] + parts[:, 1]
+    energy = energy.reshape(count, -1, len(STRETCH_MEAN), columns)
 
     stretches = STRETCH_MEAN @ energy
     stretches.sort(axis=1)  # those that touch a gap are NaN, and go last

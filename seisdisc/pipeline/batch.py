@@ -1,18 +1,18 @@
 """What a worker does with one batch of events: read the stations, measure them, and keep one record each."""
 
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from seisdisc.association.headers import Header, header_of_record, headers_of, shared_part, split_by
+from seisdisc.association.headers import Header, header_of_record, headers_of, shared_part
 from seisdisc.association.naming import time_name
 from seisdisc.association.stations import StationRows, list_stations, read_station
 from seisdisc.core.channels import rank
 from seisdisc.core.errors import Unusable
 from seisdisc.core.event import Event, Grouping, Station
+from seisdisc.core.grouping import split_by
 from seisdisc.core.reasons import Explanation, Flag
 from seisdisc.core.record import HEADERS_ONLY, Record, Span
 from seisdisc.core.row import OnsetSource
@@ -23,7 +23,7 @@ from seisdisc.pipeline.journal import Finished
 from seisdisc.pipeline.measure import Job, measure_stations
 from seisdisc.pipeline.outcome import Outcome, encode
 
-STACK_RECORDS = 64
+STACK_RECORDS = 256
 STACK_SAMPLES = 4_000_000
 GROUP_STATIONS, GROUP_BYTES = 128, 12_000_000  # of one event, picked together
 
@@ -65,9 +65,7 @@ def read_headers(job: Job, batch: Batch) -> list[list[Header] | Explanation]:
 def process(job: Job, batch: Batch) -> Finished:
     """Return the outcomes of the batch's events, and the float32 vectors of the usable ones."""
     candidates: dict[str, list[_Candidate]] = {event.id: [] for event in batch.events}
-    for number, stack in enumerate(_stacks(job, batch)):
-        if number:
-            _release_freed_memory()
+    for stack in _stacks(job, batch):
         outcomes, vectors = measure_stations(job, [station for _, station in stack])
         remaining = iter(vectors)
         for (event, station), outcome in zip(stack, outcomes, strict=True):
@@ -76,15 +74,6 @@ def process(job: Job, batch: Batch) -> Finished:
     kept = [found for own in candidates.values() for found in _one_source(_one_a_station(own))]
     stored = b"".join(found.vector.tobytes() for found in kept if found.vector is not None)
     return Finished(encode([found.outcome for found in kept]), stored)
-
-
-def _release_freed_memory() -> None:
-    """In a long batch glibc's heap fragments, and grows by megabytes a stack unless it is trimmed."""
-    if sys.platform == "linux":
-        import ctypes
-
-        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-            trim(0)
 
 
 def _stacks(job: Job, batch: Batch) -> Iterator[list[tuple[Event, Station]]]:
@@ -99,14 +88,16 @@ def _stacks(job: Job, batch: Batch) -> Iterator[list[tuple[Event, Station]]]:
     ]
     stack: list[tuple[Event, Station]] = []
     held: dict[int, int] = {}
+    events: set[str] = set()
     for group, paths in sorted(groups, key=lambda pair: min(pair[1])):
         event = group[0].event
         is_full = len(stack) >= STACK_RECORDS or (
             sum(held.values()) >= STACK_SAMPLES and not files.keeps(paths)
         )
-        if is_full or any(event is other for other, _ in stack):
+        if is_full or event.id in events:
             yield stack
-            stack, held = [], {}
+            stack, held, events = [], {}, set()
+        events.add(event.id)
         files.make_room(paths)
         for station in (
             station for own in group for station in read_station(own, files, job.channel, margins_s)

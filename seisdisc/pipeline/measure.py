@@ -11,7 +11,7 @@ from seisdisc.core.errors import Unusable
 from seisdisc.core.event import Pick, Station
 from seisdisc.core.reasons import NO_REASON, Flag, Reason
 from seisdisc.core.record import Record
-from seisdisc.core.row import OnsetSource, Row
+from seisdisc.core.row import OnsetSource, Row, Status
 from seisdisc.models.model import Model
 from seisdisc.picking.checks import doubt
 from seisdisc.picking.choice import OnsetRule, find_picks
@@ -108,7 +108,7 @@ def view_records(job: Job, stations: Sequence[Station]) -> list[RecordView]:
 
 def measure_stations(job: Job, stations: Sequence[Station]) -> tuple[list[Outcome], np.ndarray]:
     """Return each station's outcome, and a vector for each usable one if the job keeps any."""
-    changes: list[Changes] = [{"status": "ok", "reason": NO_REASON, "flags": ()} for _ in stations]
+    changes: list[Changes] = [{"status": Status.OK, "reason": NO_REASON, "flags": ()} for _ in stations]
     records: dict[int, Record] = {}
     for place, station in enumerate(stations):
         try:
@@ -121,27 +121,33 @@ def measure_stations(job: Job, stations: Sequence[Station]) -> tuple[list[Outcom
                 check_rate(station.record, recipe)
             records[place] = station.record
         except Unusable as fault:
-            changes[place] |= {"status": "skipped", "reason": fault.with_traceback(None).reason}
-    local: list[_Clipped] = []
-    regional: list[_Clipped] = []
+            changes[place] |= _skipped(fault)
     picks = find_picks(
         [(stations[place].row, record) for place, record in records.items()], job.onset, job.window_s
     )
+    distances_km: dict[int, float] = {}
     for (place, record), pick in zip(records.items(), picks, strict=True):
-        row, own = stations[place].row, changes[place]
-        try:
-            _note_pick(own, row, record, pick)
-            distance_km = best_distance_km(row, record, own["onset_s"], own["s_onset_s"])
-            if (recipe := job.recipe_at(distance_km)) is REGIONAL_RECIPE:
-                regional.append(
-                    _Clipped(place, row, own, distance_km, clip_regional(record, own["onset_s"], distance_km))
+        row = stations[place].row
+        changes[place] |= _pick_changes(row, record, pick, changes[place]["flags"])
+        if isinstance(pick, Pick) and job.recipe:
+            distances_km[place] = best_distance_km(row, record, pick.onset_s, pick.s_onset_s)
+    far = [place for place, km in distances_km.items() if job.recipe_at(km) is REGIONAL_RECIPE]
+    near = sorted(distances_km.keys() - far)
+    onsets = {place: (records[place], changes[place]["onset_s"]) for place in distances_km}
+
+    def usable(places: list[int], windows: Sequence[Window | Unusable]) -> list[_Clipped]:
+        clipped = []
+        for place, window in zip(places, windows, strict=True):
+            if isinstance(window, Unusable):
+                changes[place] |= _skipped(window)
+            else:
+                clipped.append(
+                    _Clipped(place, stations[place].row, changes[place], distances_km[place], window)
                 )
-            elif recipe:
-                local.append(
-                    _Clipped(place, row, own, distance_km, clip_components(record, own["onset_s"], recipe))
-                )
-        except Unusable as fault:
-            own |= {"status": "skipped", "reason": fault.with_traceback(None).reason}
+        return clipped
+
+    local = usable(near, clip_components([onsets[place] for place in near], job.recipe)) if job.recipe else []
+    regional = usable(far, [clip_regional(*onsets[place], distances_km[place]) for place in far])
     vectors = np.zeros((len(stations), job.vector_size), np.float32)
     log_odds: dict[int, float] = {}
     for clipped, measure in ((local, _measure_local), (regional, _measure_regional)):
@@ -153,26 +159,28 @@ def measure_stations(job: Job, stations: Sequence[Station]) -> tuple[list[Outcom
     for place, (station, own) in enumerate(zip(stations, changes, strict=True)):
         if own["reason"] and job.recipe_at(math.inf) is REGIONAL_RECIPE and station.row.distance_km is None:
             own["reason"] = asking_for_distance(own["reason"])
-        outcomes.append(
-            Outcome(replace(station.row, **own), station.code, station.index, log_odds.get(place))
-        )
+        outcomes.append(Outcome(station.row.changed(own), station.code, station.index, log_odds.get(place)))
     return outcomes, vectors[[outcome.usable for outcome in outcomes]]
 
 
-def _note_pick(changes: Changes, row: Row, record: Record, pick: Pick | Unusable) -> None:
-    """Put a pick into the row, or take out the automatic one that it had and raise the reason."""
+def _skipped(fault: Unusable) -> Changes:
+    return {"status": Status.SKIPPED, "reason": fault.with_traceback(None).reason}
+
+
+def _pick_changes(row: Row, record: Record, pick: Pick | Unusable, flags: tuple[Flag, ...]) -> Changes:
+    """Put a pick into the row or, where there is none, take out the automatic one that the row had."""
     derived = tuple(name for name in row.derived if name not in ("onset_s", "s_onset_s"))
     if isinstance(pick, Unusable):
-        if row.onset_source == OnsetSource.AUTO and pick.reason.code != Reason.BAD_ONSET:
-            changes |= dict.fromkeys(("onset_s", "onset_time", "onset_uncertainty_s"))
-            changes |= {"onset_source": OnsetSource.NONE, "derived": derived}
-        raise pick
+        if row.onset_source != OnsetSource.AUTO or pick.reason.code == Reason.BAD_ONSET:
+            return _skipped(pick)
+        cleared = dict.fromkeys(("onset_s", "onset_time", "onset_uncertainty_s"))
+        return _skipped(pick) | cleared | {"onset_source": OnsetSource.NONE, "derived": derived}
     if pick.source in (OnsetSource.AUTO, OnsetSource.HEADER):
         derived += ("onset_s",)
     if pick.s_onset_s is not None and (row.s_onset_s is None or "s_onset_s" in row.derived):
         derived += ("s_onset_s",)
-    changes["flags"] += pick.flags
-    changes |= {
+    return {
+        "flags": flags + pick.flags,
         "onset_s": pick.onset_s,
         "onset_time": None if record.start is None else record.start + pick.onset_s,
         "onset_source": pick.source,

@@ -3,17 +3,18 @@
 import json
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
 from seisdisc.association.headers import Header
+from seisdisc.core.frozen import frozen
 from seisdisc.core.reasons import NO_REASON, Flag, Reason
-from seisdisc.core.row import NO_EXTRA, OnsetSource, Row, TableLine
+from seisdisc.core.row import NO_EXTRA, OnsetSource, Row, Status, TableLine
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Outcome:
     """A record's row and its ``log_odds`` of an explosion. A usable row with a ``reason`` does not vote.
 
@@ -30,7 +31,7 @@ class Outcome:
 
     @property
     def usable(self) -> bool:
-        return self.row.status == "ok"
+        return self.row.status == Status.OK
 
 
 _ROW_FIELDS = [field.name for field in fields(Row)]
@@ -49,9 +50,10 @@ _reason = lru_cache(maxsize=4096)(
 
 # Repeated values are kept once: a large run holds hundreds of thousands of outcomes.
 _RESTORE: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("channel", "event", "label", "status", "predicted"), sys.intern),
+    **dict.fromkeys(("channel", "event", "label", "predicted"), sys.intern),
     **dict.fromkeys(("origin", "snr", "ps_ratio", "scallop_hz", "scallop_strength", "rg_ratio"), _number),
-    "onset_source": OnsetSource,
+    "status": {str(own): own for own in Status}.get,
+    "onset_source": {str(own): own for own in OnsetSource}.get,
     "reason": lambda pair: _reason(*pair),
     "flags": lambda flags: _shared(Flag, *flags),
     "derived": lambda names: _shared(str, *names),

@@ -3,16 +3,15 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 
 from seisdisc.core.errors import Unusable
 from seisdisc.core.reasons import NO_REASON, Explanation, Flag, Reason
-from seisdisc.core.record import Record, Segment, Span
+from seisdisc.core.record import Record, Span
 from seisdisc.core.row import Row
 from seisdisc.models.model import Model
-from seisdisc.processing.clip import LEAD_SAMPLES, WINDOW_SAMPLES, Window, clip_window
+from seisdisc.processing.clip import Window, clip_window
 from seisdisc.recipes.bands import band_power
 from seisdisc.recipes.discriminants import LOCAL_WINDOWS, phase_windows_s
 from seisdisc.recipes.phases import (
@@ -36,18 +35,21 @@ def best_distance_km(row: Row, record: Record, onset_s: float | None, s_onset_s:
         return math.nan
     origin_s = record.origin_s if row.origin is None or record.start is None else row.origin - record.start
     if origin_s is not None and origin_s < onset_s:
-        return float(distance_from_travel_km(onset_s - origin_s))
+        return distance_from_travel_km(onset_s - origin_s)
     if s_onset_s is not None and s_onset_s > onset_s:
-        return float(distance_from_travel_km((s_onset_s - onset_s) / S_LAG_OVER_TRAVEL))
+        return distance_from_travel_km((s_onset_s - onset_s) / S_LAG_OVER_TRAVEL)
     return math.nan
 
 
-def clip_regional(record: Record, onset_s: float, distance_km: float) -> Window:
+def clip_regional(record: Record, onset_s: float, distance_km: float) -> Window | Unusable:
     """Return the regional window, with a row of samples for the vertical and for each of two horizontals.
 
-    A horizontal that is missing or cannot be used is NaN. Raise ``Unusable`` if the vertical cannot be.
+    A horizontal that is missing or cannot be used is NaN. If the vertical cannot be, return the reason.
     """
-    vertical = _clip_before_gap(record, onset_s, distance_km)
+    try:
+        vertical = _clip_before_gap(record, onset_s, distance_km)
+    except Unusable as fault:
+        return fault.with_traceback(None)
     samples = np.full((3, REGIONAL_RECIPE.cut_samples), np.nan)
     samples[0] = vertical.samples
     for place, horizontal in enumerate(record.horizontals, 1):
@@ -59,7 +61,7 @@ def clip_regional(record: Record, onset_s: float, distance_km: float) -> Window:
 
 def _needed_s(distance_km: float) -> float:
     """Return the seconds from the onset to the end of Lg, or of the window."""
-    return min(regional_windows_s(np.array(distance_km))["Lg"][1], WINDOW_SAMPLES / REGIONAL_RECIPE.rate_hz)
+    return min(regional_windows_s(np.array(distance_km))["Lg"][1], REGIONAL_RECIPE.window_s)
 
 
 def _clip_before_gap(record: Record, onset_s: float, distance_km: float) -> Window:
@@ -69,10 +71,7 @@ def _clip_before_gap(record: Record, onset_s: float, distance_km: float) -> Wind
     except Unusable as fault:
         if fault.reason.code != Reason.GAP:
             raise
-    first = max(round((onset_s - LEAD_SAMPLES / REGIONAL_RECIPE.rate_hz) * record.rate_hz), 0)
-    stop = min(round((onset_s + _needed_s(distance_km)) * record.rate_hz), record.length)
-    excerpt = replace(record, segments=(Segment(0, record.between(first, stop)),))
-    return clip_window(excerpt, onset_s - first / record.rate_hz, REGIONAL_RECIPE)
+    return clip_window(record.until(onset_s + _needed_s(distance_km)), onset_s, REGIONAL_RECIPE)
 
 
 def regional_objection(distance_km: float, lacks_s: bool) -> Explanation:

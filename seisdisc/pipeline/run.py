@@ -15,18 +15,17 @@ import numpy as np
 from seisdisc import __version__
 from seisdisc.association.event_tables import match_event_rows
 from seisdisc.association.events import associate, needs_headers
-from seisdisc.association.headers import NO_HEADERS, Header, split_by, unrelated_starts
-from seisdisc.association.overlap import connected
+from seisdisc.association.headers import NO_HEADERS, Header, unrelated_starts
 from seisdisc.core.errors import InputError, Unusable, UsageError
 from seisdisc.core.event import Event, EventRow, Grouping, origin_of
+from seisdisc.core.grouping import connected, split_by
 from seisdisc.core.reasons import Reason
 from seisdisc.core.row import Row
-from seisdisc.io import sac
 from seisdisc.io.entries import protect_entries
 from seisdisc.io.inputs import Input, Inputs, find_inputs
 from seisdisc.io.merge_rows import merge_rows, picks_only
 from seisdisc.io.outputs import StrPath, check_outputs
-from seisdisc.io.read import Files, is_seed, named_like_waveform, read_file, stamp
+from seisdisc.io.read import Files, is_sac_or_seed, named_like_waveform, read_file, stamp
 from seisdisc.pipeline.batch import Batch, process, read_headers
 from seisdisc.pipeline.journal import Journal
 from seisdisc.pipeline.measure import Job
@@ -35,7 +34,8 @@ from seisdisc.pipeline.outcome import Outcome, decode
 from seisdisc.pipeline.workers import DaskWorkers, LocalWorkers, Workers
 
 HEADER_FILES = 128
-BATCH_FILES = 48
+BATCH_FILES = (32, 192)  # Large batches cost less, and small ones at the end keep every worker busy.
+BATCHES_LEFT = 8
 BATCH_BYTES = 8_000_000
 MOST_ROWS_SHARING_FILES = 5000
 SAME_EVENT_S = 3600.0
@@ -108,7 +108,7 @@ def checked_inputs(
     check_outputs(outputs, (path for paths in (files, found.tables, also_read) for path in paths))
     for output in outputs:
         if output and os.path.exists(output):
-            if _holds_waveforms(os.fspath(output)):
+            if is_sac_or_seed(os.fspath(output)):
                 raise UsageError(
                     f"{output} is a waveform file, and those are never overwritten; name another"
                 )
@@ -122,11 +122,6 @@ def _reads(path: str) -> bool:
     except Unusable as fault:
         return fault.reason.code not in NO_WAVEFORM or named_like_waveform(path)
     return True
-
-
-def _holds_waveforms(path: str) -> bool:
-    with open(path, "rb") as file:
-        return is_seed(head := file.read(4096)) or bool(sac.byte_order(head))
 
 
 def run(
@@ -272,6 +267,7 @@ def _batches(events: list[Event], inputs: Inputs, job: Job) -> Iterator[tuple[st
     own: list[Event] = []
     sizes: dict[str, int] = {}
     digest, rows, size = settings.copy(), 0, 0
+    left = sum(len(event.rows) for event in events)
     for place, group in enumerate(groups, 1):
         own.append(event := events.pop())
         rows += len(event.rows)
@@ -283,11 +279,11 @@ def _batches(events: list[Event], inputs: Inputs, job: Job) -> Iterator[tuple[st
             size += sizes[path]
             digest.update(text.encode())
         shares_files = events and groups[place] == group
-        is_full = (
-            rows >= MOST_ROWS_SHARING_FILES if shares_files else rows >= BATCH_FILES or size >= BATCH_BYTES
-        )
+        enough = min(max(left // BATCHES_LEFT, BATCH_FILES[0]), BATCH_FILES[1])
+        is_full = rows >= MOST_ROWS_SHARING_FILES if shares_files else rows >= enough or size >= BATCH_BYTES
         if is_full or not events:
             yield f"{place} {digest.hexdigest()}", Batch(folder, _streams(inputs, sizes), own)
+            left -= rows
             own, sizes, digest, rows, size = [], {}, settings.copy(), 0, 0
 
 

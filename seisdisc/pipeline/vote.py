@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean, median
 
-from seisdisc.association.headers import split_by
 from seisdisc.core.event import EventRow, Verdict, origin_of
+from seisdisc.core.grouping import split_by
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, UNCERTAIN
 from seisdisc.core.reasons import NO_REASON, Explanation, Flag, Reason
 from seisdisc.core.row import Row

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import lru_cache
+from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from seisdisc.core.errors import Unusable
+from seisdisc.core.grouping import in_stacks
 from seisdisc.core.reasons import Flag, Reason
 from seisdisc.core.record import Record
 from seisdisc.processing.despike import remove_spikes
@@ -24,10 +25,11 @@ SHORTEST_S = 20.0
 RESAMPLER_MARGIN = 32
 CLIPPED_SAMPLES = 6
 HORIZONTAL_SLACK_S = 5.0
+STACK_SAMPLES = 170_000  # that are worked on at once, and still fit the processor's cache
 
 
 class Window(NamedTuple):
-    """``recipe.cut_samples`` samples with the onset at ``LEAD_SAMPLES``, scaled to a range of 1.
+    """``recipe.cut_samples`` float32 samples with the onset at ``LEAD_SAMPLES``, scaled to a range of 1.
 
     They are NaN before the record starts and after it ends, and nowhere between. ``scale`` is
     that range in the record's own units.
@@ -38,61 +40,56 @@ class Window(NamedTuple):
     scale: float = 1.0
 
 
+Onset = tuple[Record, float]
+"""A record, and a time in seconds from its first sample."""
+
+
 def clip_window(record: Record, onset_s: float, recipe: "Recipe") -> Window:
-    """Cut at the record's own rate and resample only that, or raise ``Unusable`` with the reason."""
-    check_rate(record, recipe)
-    if not 0 <= onset_s < record.duration_s:
-        raise Unusable(
-            Reason.BAD_ONSET, f"the onset at {onset_s:.2f} s is outside the {record.duration_s:.2f} s record"
-        )
-    step = record.rate_hz / recipe.rate_hz
-    onset = round(onset_s * record.rate_hz)
-    wanted = math.ceil((recipe.cut_samples - LEAD_SAMPLES) * step)
-    held = min(wanted, record.length - onset)
-    _check_length(held, wanted, record.rate_hz, recipe)
-
-    margin = 0 if step == 1 else math.ceil(RESAMPLER_MARGIN * max(step, 1))
-    lead = min(onset, math.ceil(LEAD_SAMPLES * step))
-    raw, lead = _unbroken(record.between(onset - lead, min(onset + held + margin, record.length)), lead, held)
-    raw, spikes = remove_spikes(raw)
-    window = raw[lead + round(recipe.delay_s * record.rate_hz) : lead + held]
-    low, high = float(window.min()), float(window.max())
-    if low == high or _is_ramp(window, high - low):
-        raise Unusable(Reason.DEAD, "the channel records no motion in the window")
-    flags = {Flag.SHORT: held < wanted, Flag.CLIPPED: _is_clipped(window, low, high), Flag.SPIKES: spikes > 0}
-
-    # Start on a sample from which the new rate's grid passes through the onset, or all but.
-    skip = _aligned_start(lead, step)
-    raw -= (low + high) / 2
-    raw *= 1 / (high - low)
-    scaled = resample(raw[skip:], record.rate_hz, recipe.rate_hz)
-    first = LEAD_SAMPLES - round((lead - skip) / step)
-    scaled = scaled[max(-first, 0) : recipe.cut_samples - first]
-    first = max(first, 0)
-    samples = np.full(recipe.cut_samples, np.nan)
-    samples[first : first + len(scaled)] = scaled
-    if held == wanted:
-        samples[first + len(scaled) :] = scaled[-1]  # rounding can leave the resampler a sample short
-    return Window(samples, tuple(name for name, raised in flags.items() if raised), high - low)
+    """Return one record's window, or raise ``Unusable`` with the reason."""
+    (window,) = clip_windows([(record, onset_s)], recipe)
+    if isinstance(window, Unusable):
+        raise window
+    return window
 
 
-def clip_components(record: Record, onset_s: float, recipe: "Recipe") -> Window:
-    """Return the window as components by samples: the vertical, then any horizontals that the recipe reads.
+def clip_windows(onsets: Sequence[Onset], recipe: "Recipe") -> list[Window | Unusable]:
+    """Return each record's window, or why it has none. Records of one rate are worked on together."""
+    return in_stacks(
+        onsets,
+        lambda onset: onset[0].rate_hz,
+        lambda rate_hz: int(STACK_SAMPLES * recipe.rate_hz / rate_hz / recipe.cut_samples),
+        lambda alike, rate_hz: _clip_alike(alike, rate_hz, recipe),
+    )
+
+
+def clip_components(onsets: Sequence[Onset], recipe: "Recipe") -> list[Window | Unusable]:
+    """Return windows as components by samples: the vertical, then any horizontals that the recipe reads.
 
     The horizontals share one scale, so that their summed power does not depend on their orientation.
     One that cannot be used, or ends well before the vertical does, is left out.
     """
-    vertical = clip_window(record, onset_s, recipe)
-    kept = []
-    for horizontal in record.horizontals[: recipe.components - 1]:
-        with suppress(Unusable):
-            window = clip_window(horizontal, onset_s - horizontal.offset_s, recipe)
-            ends_early = Flag.SHORT in window.flags and (
-                horizontal.offset_s + horizontal.duration_s < record.duration_s - HORIZONTAL_SLACK_S
-            )
-            kept += [] if ends_early else [window]
-    largest = max((window.scale for window in kept), default=1.0)
-    rows = [vertical.samples, *(window.samples * (window.scale / largest) for window in kept)]
+    horizontals = [
+        (place, horizontal, onset_s - horizontal.offset_s)
+        for place, (record, onset_s) in enumerate(onsets)
+        for horizontal in record.horizontals[: recipe.components - 1]
+    ]
+    windows = clip_windows([*onsets, *(own[1:] for own in horizontals)], recipe)
+    kept: list[list[Window]] = [[] for _ in onsets]
+    for (place, horizontal, _), window in zip(horizontals, windows[len(onsets) :], strict=True):
+        missing_s = onsets[place][0].duration_s - horizontal.offset_s - horizontal.duration_s
+        if isinstance(window, Window) and not (Flag.SHORT in window.flags and missing_s > HORIZONTAL_SLACK_S):
+            kept[place].append(window)
+    return [
+        _joined(vertical, own) if isinstance(vertical, Window) else vertical
+        for vertical, own in zip(windows, kept, strict=False)
+    ]
+
+
+def _joined(vertical: Window, horizontals: list[Window]) -> Window:
+    if not horizontals:
+        return Window(vertical.samples[None], vertical.flags, vertical.scale)
+    largest = max(window.scale for window in horizontals)
+    rows = [vertical.samples, *(window.samples * (window.scale / largest) for window in horizontals)]
     return Window(np.array(rows), vertical.flags, vertical.scale)
 
 
@@ -114,31 +111,89 @@ def check_rate(record: Record, recipe: "Recipe") -> None:
         )
 
 
-def _check_length(held: int, wanted: int, rate_hz: float, recipe: "Recipe") -> None:
-    shortest = math.ceil(
-        recipe.delay_s * rate_hz + min(SHORTEST_S, WINDOW_SAMPLES / recipe.rate_hz) * rate_hz
-    )
+def _clip_alike(onsets: Sequence[Onset], rate_hz: float, recipe: "Recipe") -> list[Window | Unusable]:
+    """Cut at the records' own rate, and resample only what is cut."""
+    try:
+        check_rate(onsets[0][0], recipe)
+    except Unusable as fault:
+        return [fault.with_traceback(None)] * len(onsets)
+    step = rate_hz / recipe.rate_hz
+    lead, wanted = math.ceil(LEAD_SAMPLES * step), math.ceil((recipe.cut_samples - LEAD_SAMPLES) * step)
+    margin = 0 if step == 1 else math.ceil(RESAMPLER_MARGIN * max(step, 1))
+    shortest = math.ceil(recipe.delay_s * rate_hz + min(SHORTEST_S, recipe.window_s) * rate_hz)
     needed = wanted if recipe.needs_whole_window else min(shortest, wanted)
-    if held < needed:
+
+    raw = np.empty((len(onsets), lead + wanted + margin))
+    held: list[int | Unusable] = []
+    for row, (record, onset_s) in zip(raw, onsets, strict=True):
+        try:
+            held.append(_cut(row, record, onset_s, lead, wanted, needed))
+        except Unusable as fault:
+            held.append(fault.with_traceback(None))
+            row.fill(0)
+    spikes = remove_spikes(raw)
+    windows = raw[:, lead + round(recipe.delay_s * rate_hz) : lead + wanted]
+    low, high = np.fmin.reduce(windows, axis=1), np.fmax.reduce(windows, axis=1)
+    spans = np.where(high > low, high - low, np.inf)
+    raw -= (low + high)[:, None] / 2
+    scaled = np.multiply(raw, 1 / spans[:, None], out=np.empty(raw.shape, np.float32), casting="same_kind")
+    is_clipped = _are_clipped(scaled[:, lead + wanted - windows.shape[1] : lead + wanted])
+    samples = _on_new_grid(scaled, lead, rate_hz, recipe)
+
+    found: list[Window | Unusable] = []
+    for row, (count, span) in enumerate(zip(held, spans.tolist(), strict=True)):
+        if isinstance(count, Unusable):
+            found.append(count)
+        elif span == math.inf or _is_ramp(windows[row, : windows.shape[1] - wanted + count], span):
+            found.append(Unusable(Reason.DEAD, "the channel records no motion in the window"))
+        else:
+            if count == wanted and math.isnan(samples[row, -1]):  # Rounding can leave it a sample short.
+                samples[row, -1] = samples[row, -2]
+            raised = count < wanted, is_clipped[row], spikes[row]
+            flags = tuple(compress((Flag.SHORT, Flag.CLIPPED, Flag.SPIKES), raised))
+            found.append(Window(samples[row], flags, span))
+    return found
+
+
+def _cut(row: np.ndarray, record: Record, onset_s: float, lead: int, wanted: int, needed: int) -> int:
+    """Fill the row with the unbroken run round the onset. Return how many of the ``wanted`` follow that."""
+    length, rate_hz = record.length, record.rate_hz
+    if not 0 <= onset_s < length / rate_hz:
+        raise Unusable(
+            Reason.BAD_ONSET, f"the onset at {onset_s:.2f} s is outside the {record.duration_s:.2f} s record"
+        )
+    onset = round(onset_s * rate_hz)
+    if (held := min(wanted, length - onset)) < needed:
         raise Unusable(
             Reason.TOO_SHORT,
             f"ends {held / rate_hz:.2f} s after the onset; at least {needed / rate_hz:.4g} s are needed",
         )
+    runs = record.copy_into(row, onset - lead)
+    for first, stop in runs:
+        if first <= lead and lead + held <= stop:
+            if len(runs) > 1:
+                row[:first] = row[stop:] = np.nan
+            return held
+    raise Unusable(Reason.GAP, "the window holds a gap, NaN, a fill value or a long run of zeros")
 
 
-def _unbroken(raw: np.ndarray, lead: int, held: int) -> tuple[np.ndarray, int]:
-    """Return the run of samples that holds the window, and how many of them precede the onset."""
-    if not math.isnan(raw.min()):
-        return raw, lead
-    missing = np.flatnonzero(np.isnan(raw))
-    if ((missing >= lead) & (missing < lead + held)).any():
-        raise Unusable(Reason.GAP, "the window holds a gap, NaN, a fill value or a long run of zeros")
-    first = missing[missing < lead].max(initial=-1) + 1
-    return raw[first : missing[missing >= lead].min(initial=len(raw))], int(lead - first)
+def _on_new_grid(scaled: np.ndarray, lead: int, rate_hz: float, recipe: "Recipe") -> np.ndarray:
+    """Resample rows whose onsets are at ``lead``, so that the onsets come to ``LEAD_SAMPLES``."""
+    if rate_hz == recipe.rate_hz:
+        return scaled
+    step = rate_hz / recipe.rate_hz
+    skip = _aligned_start(lead, step)
+    resampled = resample(scaled[:, skip:], rate_hz, recipe.rate_hz)
+    first = LEAD_SAMPLES - round((lead - skip) / step)
+    samples = np.empty((len(scaled), recipe.cut_samples), np.float32)
+    samples[:, : max(first, 0)] = np.nan
+    samples[:, max(first, 0) :] = resampled[:, max(-first, 0) : recipe.cut_samples - first]
+    return samples
 
 
 @lru_cache
 def _aligned_start(lead: int, step: float) -> int:
+    """Return a first sample from which the new rate's grid passes through the onset, or all but."""
     before = (lead - np.arange(min(lead, 12) + 1)) / step
     return int(np.argmin(np.round(np.abs(before - np.round(before)), 3)))
 
@@ -150,11 +205,14 @@ def _is_ramp(window: np.ndarray, span: float) -> bool:
     return bool(np.abs(window - np.linspace(window[0], window[-1], len(window))).max() <= 1e-6 * span)
 
 
-def _is_clipped(window: np.ndarray, low: float, high: float) -> bool:
-    """Clipped samples pile up at an extreme, where those of a free wave thin out."""
-    for beyond, extreme, span in ((np.greater, high, high - low), (np.less, low, low - high)):
-        piled = np.count_nonzero(beyond(window, extreme - 0.002 * span))
-        if piled >= CLIPPED_SAMPLES and piled > 0.15 * np.count_nonzero(beyond(window, extreme - 0.2 * span)):
-            # A record of a few counts has no finer steps to thin out over.
-            return len(set(window[::16].tolist())) > 16
-    return False
+def _are_clipped(windows: np.ndarray) -> list[bool]:
+    """Clipped samples pile up at an extreme, where those of a free wave thin out. Rows span -0.5 to 0.5."""
+    found = []
+    for window, at_extremes in zip(windows, np.abs(windows) > 0.498, strict=True):
+        found.append(False)
+        for upwards in (window, -window) if np.count_nonzero(at_extremes) > CLIPPED_SAMPLES else ():
+            piled = np.count_nonzero(upwards > 0.498)
+            if piled >= CLIPPED_SAMPLES and piled > 0.15 * np.count_nonzero(upwards > 0.3):
+                # A record of a few counts has no finer steps to thin out over.
+                found[-1] = len({value for value in window[::16].tolist() if value == value}) > 16
+    return found

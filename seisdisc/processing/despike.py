@@ -3,6 +3,8 @@
 A real onset, however sharp, is followed by more shaking. A spike is not.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 WIDEST = 3
@@ -12,88 +14,98 @@ CALM = 5  # How many of those must be calm in any case.
 BLOCK = 32
 PASSES = 3  # Each pass takes one spike from a block.
 
+_AROUND = np.arange(-REACH, REACH + 1)
+_WITHIN_SPIKE = np.flatnonzero(np.abs(_AROUND) <= WIDEST)
+_BESIDE_SPIKE = np.flatnonzero((np.abs(_AROUND) > WIDEST) & (np.abs(_AROUND) <= CALM))
 
-def remove_spikes(samples: np.ndarray) -> tuple[np.ndarray, int]:
-    """Return the samples with spikes bridged by straight lines, and how many there were.
 
-    The input is never changed, and is itself returned when it has no spike.
+def remove_spikes(stack: np.ndarray) -> list[int]:
+    """Bridge the spikes of each row with straight lines, in place, and return how many each row had.
+
+    Rows are NaN where they have no samples.
+
+    >>> stack = np.sin(np.arange(200.0))[None]
+    >>> stack[0, 70] = 50
+    >>> remove_spikes(stack), bool(stack.max() <= 1)
+    ([1], True)
     """
-    if len(samples) < 2 * BLOCK:
-        return samples, 0
-    cleaned, count = samples, 0
-    steps = samples[1:] - samples[:-1]
-    np.abs(steps, out=steps)
-    least_step = None
-    for _ in range(PASSES):
-        count_before = count
-        for block in _suspect_blocks(steps):
-            step = block * BLOCK + int(steps[block * BLOCK : (block + 1) * BLOCK].argmax())
-            if not _stands_out(steps, step):
-                continue
-            least_step = _least_step(steps) if least_step is None else least_step
-            if spike := _spike_at(cleaned, steps, step, least_step):
-                cleaned = cleaned if count else samples.copy()
-                first, stop = spike
-                before, after = _neighbours(cleaned, first, stop)
-                slope = (after - before) / (stop - first + 1)
-                cleaned[first:stop] = [before + slope * (along + 1) for along in range(stop - first)]
-                steps[max(first - 1, 0) : stop] = abs(slope)
-                count += 1
-        if count == count_before:
+    counts, least_steps = [0] * len(stack), {}
+    suspects = _suspect_steps(stack)
+    for passes_left in reversed(range(PASSES)):
+        changed = set()
+        for row, step in suspects:
+            if row not in least_steps:
+                least_steps[row] = _least_step(stack[row])
+            if _bridge_spike(stack[row], step, least_steps[row]):
+                counts[row] += 1
+                changed.add(row)
+        if not (passes_left and (rows := sorted(changed))):
             break
-    return cleaned, count
+        suspects = [(rows[place], step) for place, step in _suspect_steps(stack[rows])]
+    return counts
 
 
-def _suspect_blocks(steps: np.ndarray) -> list[int]:
-    """Blocks whose largest step stands out on both sides. Most records have none, and end here."""
-    starts = np.arange(0, len(steps), BLOCK)
-    padded = np.zeros(len(starts) + 4)
-    peaks = np.maximum.reduceat(steps, starts, out=padded[2:-2])
-    calmer = np.minimum(padded[1:], padded[:-1])  # A spike can straddle two blocks.
-    return (peaks > 0.75 * RATIO * np.maximum(calmer[:-3], calmer[3:])).nonzero()[0].tolist()
+def _suspect_steps(stack: np.ndarray) -> list[tuple[int, int]]:
+    """Return the row and place of each step between samples that could be a spike's. Most rows have none."""
+    length = stack.shape[1] - 1
+    # Two blocks or more of NaN lie between the rows, so that all of them can be searched as one.
+    width = (length // BLOCK + 4) * BLOCK
+    padded = np.empty((len(stack), width), stack.dtype)
+    padded[:, :BLOCK] = padded[:, BLOCK + length :] = np.nan
+    np.subtract(stack[:, 1:], stack[:, :-1], out=padded[:, BLOCK : BLOCK + length])
+    steps = np.abs(padded, out=padded).ravel()
+
+    peaks = np.zeros(len(steps) // BLOCK + 4)
+    np.fmax(np.fmax.reduceat(steps, np.arange(0, len(steps), BLOCK)), 0, out=peaks[2:-2])
+    calmer = np.minimum(peaks[1:], peaks[:-1])  # A spike can straddle two blocks.
+    (blocks,) = (peaks[2:-2] > 0.75 * RATIO * np.maximum(calmer[:-3], calmer[3:])).nonzero()
+    places = BLOCK * blocks + np.fmax(steps.reshape(-1, BLOCK)[blocks], 0).argmax(axis=1)
+
+    # In shaking, a step is not far larger than all but the few nearby that spikes can make.
+    nearby = steps[places[:, None] + _AROUND]
+    stands_out = nearby[:, REACH] > 0.75 * RATIO * np.sort(np.fmax(nearby, 0))[:, -2 * (WIDEST + 1) - 1]
+    # A spike is at most half as high as its steps together, unless it lies at an end of the samples.
+    is_low = nearby[:, _WITHIN_SPIKE].sum(axis=1) / 2 <= RATIO * nearby[:, _BESIDE_SPIKE].max(axis=1)
+    return [divmod(place - BLOCK, width) for place in places[stands_out & ~is_low].tolist()]
 
 
-def _stands_out(steps: np.ndarray, step: int) -> bool:
-    """Whether a step is far larger than all but the few nearby that spikes can make. In shaking it is not."""
-    nearby = steps[max(step - REACH, 0) : step + REACH + 1].copy()
-    nearby.sort()
-    return steps[step] > 0.75 * RATIO * nearby[-2 * (WIDEST + 1) - 1]
-
-
-def _least_step(steps: np.ndarray) -> float:
+def _least_step(samples: np.ndarray) -> float:
     """One count: a quiet low-gain channel flickers by that much. Nothing, on a trace flat but for spikes."""
+    steps = np.abs(samples[1:] - samples[:-1])
     moving = steps[steps > 0]
     return float(moving.min()) if len(moving) > 4 * WIDEST else 0.0
 
 
-def _neighbours(samples: np.ndarray | list[float], first: int, stop: int) -> tuple[float, float]:
-    """The samples on either side; at an end of the trace, the one that there is, twice."""
-    return samples[first - 1 if first else stop], samples[stop if stop < len(samples) else first - 1]
-
-
-def _spike_at(samples: np.ndarray, steps: np.ndarray, step: int, least_step: float) -> tuple[int, int] | None:
-    """The narrowest spike, as a range of samples, that holds the step from sample ``step`` to the next."""
+def _bridge_spike(samples: np.ndarray, step: int, least_step: float) -> bool:
+    """Bridge the narrowest spike that holds the step from sample ``step`` to the next, if there is one."""
     low = max(step - REACH, 0)
-    values, nearby = samples[low : step + REACH].tolist(), steps[low : step + REACH + 1].tolist()
-    step -= low
-    # A spike is at most half as high as its steps together, and these four lie beside it whatever its width.
-    if CALM <= step < len(values) - CALM:
-        outside = max(nearby[step - CALM : step - WIDEST] + nearby[step + WIDEST + 1 : step + CALM + 1])
-        if sum(nearby[step - WIDEST : step + WIDEST + 1]) / 2 <= RATIO * max(outside, least_step):
-            return None
+    around, step = samples[low : step + REACH + 2], step - low
+    if missing := np.isnan(around).nonzero()[0].tolist():
+        low = max((place + 1 for place in missing if place < step), default=0)
+        around, step = around[low : min((p for p in missing if p > step), default=None)], step - low
+    if len(values := around.tolist()) <= REACH:
+        return False
+    steps = [abs(b - a) for a, b in pairwise(values)]
     for width in range(1, WIDEST + 1):
         for first in range(max(step + 1 - width, 0), min(step + 1, len(values) - width) + 1):
             stop = first + width
-            before, after = _neighbours(values, first, stop)
+            # At an end of the samples, the one neighbour stands for both.
+            before, after = (
+                values[first - 1 if first else stop],
+                values[stop if stop < len(values) else first - 1],
+            )
             inside, middle = values[first:stop], (before + after) / 2
             height = max(max(inside) - middle, middle - min(inside))
-            earlier, later = nearby[: max(first - 1, 0)], nearby[stop:]
+            earlier, later = steps[: max(first - 1, 0)], steps[stop:]
             beside = max(earlier[-CALM:] + later[:CALM])
             if height <= RATIO * beside:
                 continue
             # The largest step on either side. Another spike, a little way off, is forgiven at twice the bar.
             ordered = sorted(earlier + later)
-            around = max(least_step, min(ordered[-1], 2 * max(beside, ordered[-WIDEST - 2])))
-            if height > RATIO * around and abs(after - before) <= (width + 1) * around:
-                return low + first, low + stop
-    return None
+            usual = max(least_step, min(ordered[-1], 2 * max(beside, ordered[-WIDEST - 2])))
+            if height > RATIO * usual and abs(after - before) <= (width + 1) * usual:
+                around[first:stop] = [
+                    before + (after - before) * n / (width + 1) for n in range(1, width + 1)
+                ]
+                return True
+    return False

@@ -4,18 +4,35 @@ import numpy as np
 
 
 def resample(samples: np.ndarray, rate_hz: float, new_rate_hz: float) -> np.ndarray:
-    """Resample with a pass band that is flat to 91% of the lower Nyquist frequency, and no delay.
+    """Resample one run of samples, or each row of a stack. A row may start and end in NaN, which it keeps.
 
-    The first sample keeps its time. The line through the end points is taken out and put back,
-    so that an offset does not ring at the edges.
+    The pass band is flat to 91% of the lower Nyquist frequency, and the first sample keeps its time.
+    The line through a row's end points is taken out and put back, so that an offset does not ring there.
+
+    >>> resample(np.array([np.nan, 1.0, 2.0, 3.0]), 1, 2)
+    array([nan, nan, 1. , 1.5, 2. , 2.5, 3. , 3.5])
     """
     if rate_hz == new_rate_hz:
         return samples
     import soxr
 
-    slope = (samples[-1] - samples[0]) / max(len(samples) - 1, 1)
-    level = samples - (samples[0] + slope * np.arange(len(samples)))
-    scale = np.abs(level).max() or 1.0
-    resampled = soxr.resample((level / scale).astype(np.float32), rate_hz, new_rate_hz)
-    line = samples[0] + slope * (rate_hz / new_rate_hz) * np.arange(len(resampled))
-    return scale * resampled.astype(np.float64) + line
+    stack, step = np.atleast_2d(samples), rate_hz / new_rate_hz
+    missing, rows = np.isnan(stack), np.arange(len(stack))
+    first, last = missing.argmin(axis=1), stack.shape[1] - 1 - missing[:, ::-1].argmin(axis=1)
+    slope = (stack[rows, last] - stack[rows, first]) / np.maximum(last - first, 1)
+    line = np.stack([stack[rows, first] - slope * first, slope], axis=1)
+    precision = np.result_type(stack, np.float32)
+
+    def on_line(length: int, step: float) -> np.ndarray:
+        return line.astype(precision) @ np.stack([np.ones(length), step * np.arange(length)], dtype=precision)
+
+    level = stack - on_line(stack.shape[1], 1)
+    level[missing] = 0
+    scale = np.abs(level).max(axis=1, keepdims=True).clip(np.finfo(precision).tiny)
+    resampled = (
+        scale * soxr.resample((level / scale).astype(np.float32, copy=False).T, rate_hz, new_rate_hz).T
+    )
+    resampled += on_line(resampled.shape[1], step)
+    for row, low, high in zip(resampled, first.tolist(), last.tolist(), strict=True):
+        row[: round(low / step)] = row[int((high + 1) / step + 0.5) :] = np.nan
+    return resampled if samples.ndim > 1 else resampled[0]

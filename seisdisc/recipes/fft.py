@@ -20,4 +20,6 @@ class PaperRecipe(Recipe):
         return [f"amplitude_{hz:.6g}hz" for hz in np.fft.rfftfreq(self.window_samples, 1 / self.rate_hz)]
 
     def features(self, windows: np.ndarray, power: BandPower | None = None) -> np.ndarray:
-        return np.abs(np.fft.rfft(normalise(detrend(windows[:, self.window_start :])))).astype(np.float32)
+        scaled = normalise(detrend(windows[:, self.window_start :]))
+        # Unless it has a scale factor of its own type, NumPy transforms float32 in double precision.
+        return self.window_samples * np.abs(np.fft.rfft(scaled, norm="forward"), dtype=np.float32)

@@ -20,13 +20,13 @@ def p_travel_s(distance_km: np.ndarray | float) -> np.ndarray:
     return np.minimum(distance_km / PG_KM_S, distance_km / PN_KM_S + PN_DELAY_S)
 
 
-def distance_from_travel_km(travel_s: np.ndarray | float) -> np.ndarray:
+def distance_from_travel_km(travel_s: float) -> float:
     """Return the distance that the first P covers in this time.
 
-    >>> distance_from_travel_km(np.array([10.0, 56.5])).round()
-    array([ 60., 405.])
+    >>> distance_from_travel_km(10.0), distance_from_travel_km(56.5)
+    (60.0, 405.0)
     """
-    return np.maximum(travel_s * PG_KM_S, (travel_s - PN_DELAY_S) * PN_KM_S)
+    return max(travel_s * PG_KM_S, (travel_s - PN_DELAY_S) * PN_KM_S)
 
 
 def regional_windows_s(distance_km: np.ndarray) -> dict[str, np.ndarray]:
@@ -69,4 +69,4 @@ def located_km(distance_km: float | None, origin: float | None, onset_time: floa
         return distance_km
     if origin is None or onset_time is None or onset_time <= origin:
         return np.nan
-    return float(distance_from_travel_km(onset_time - origin))
+    return distance_from_travel_km(onset_time - origin)

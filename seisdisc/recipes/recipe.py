@@ -87,6 +87,10 @@ class Recipe(ABC):
         return len(self.columns)
 
     @property
+    def window_s(self) -> float:
+        return WINDOW_SAMPLES / self.rate_hz
+
+    @property
     def window_start(self) -> int:
         """Index of the window's first sample in ``cut_samples``. The onset is at ``LEAD_SAMPLES``."""
         return LEAD_SAMPLES + round(self.delay_s * self.rate_hz)
@@ -100,7 +104,7 @@ class Recipe(ABC):
         """The top of the main bands."""
         return self.bands_hz[: MAIN_BANDS + 2][-1]
 
-    @property
+    @cached_property
     def lowest_rate_hz(self) -> float:
         return round(self.needed_hz / USABLE_SHARE_OF_RATE, 3)
 

@@ -1,8 +1,8 @@
 import pytest
 from obspy import Stream
 
-from seisdisc.association.headers import split_by
 from seisdisc.core.errors import InputError, UsageError
+from seisdisc.core.grouping import split_by
 from seisdisc.io.inputs import find_inputs
 from tests.io.writing import trace
 

@@ -1,0 +1,15 @@
+"""The dataclass for objects that a run makes for every record."""
+
+from dataclasses import dataclass, field
+from typing import TypeVar, dataclass_transform
+
+Kind = TypeVar("Kind")
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def frozen(kind: type[Kind]) -> type[Kind]:
+    """Make a dataclass with slots, whose fields the type checker allows nobody to change.
+
+    With ``frozen=True`` Python checks that itself, and then takes five times as long to make each object.
+    """
+    return dataclass(slots=True, unsafe_hash=True)(kind)

@@ -1,0 +1,60 @@
+"""Sorting items into groups: by a key, by links between them, or into stacks for NumPy."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+Result = TypeVar("Result")
+
+
+def split_by(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+    """Return the items of each key, in the order in which the keys first appear."""
+    parts = defaultdict(list)
+    for item in items:
+        parts[key(item)].append(item)
+    return list(parts.values())
+
+
+def in_stacks(
+    items: Sequence[Item],
+    key: Callable[[Item], Key],
+    most: Callable[[Key], int],
+    work: Callable[[list[Item], Key], Iterable[Result]],
+) -> list[Result]:
+    """Work on items of one key together, ``most`` at a time, and return the results in the items' order.
+
+    >>> in_stacks(["a", "bb", "c"], len, lambda _: 9, lambda alike, _: [alike] * len(alike))
+    [['a', 'c'], ['bb'], ['a', 'c']]
+    """
+    by_key = defaultdict(list)
+    for place, item in enumerate(items):
+        by_key[key(item)].append(place)
+    results: dict[int, Result] = {}
+    for shared, places in by_key.items():
+        stacks = -(-len(places) // max(most(shared), 1))
+        for stack in (
+            places[n * len(places) // stacks : (n + 1) * len(places) // stacks] for n in range(stacks)
+        ):
+            results.update(zip(stack, work([items[place] for place in stack], shared), strict=True))
+    return [results[place] for place in range(len(items))]
+
+
+def connected(items: Sequence[Hashable], links: Iterable[tuple[Hashable, Hashable]]) -> list[int]:
+    """Number the items so that those which a chain of links joins have one number.
+
+    >>> connected("abcd", [("a", "c"), ("c", "d")])
+    [0, 1, 0, 0]
+    """
+    leaders: dict[Hashable, Hashable] = {}
+
+    def leader(item: Hashable) -> Hashable:
+        while (above := leaders.get(item, item)) != item:
+            leaders[item] = item = leaders.get(above, above)
+        return item
+
+    for a, b in links:
+        leaders[leader(a)] = leader(b)
+    numbers: dict[Hashable, int] = {}
+    return [numbers.setdefault(leader(item), len(numbers)) for item in items]
