@@ -159,6 +159,9 @@ def _place(indices: list[int], rows: Sequence[Row], headers: Sequence[Header]) -
 
 def _arrivals(recording: list[Stretch]) -> Iterator[_Arrival]:
     """Split a recording by the events and times that its rows give. Its other files go with each of them."""
+    if len(recording) == 1 and not is_continuous((only := recording[0]).span):
+        yield _Arrival((only,), only.span, only.origin, _table_key(only.row))
+        return
     span = whole_span(stretch.span for stretch in recording)
     uses = {(stretch.row.path, stretch.row.channel) for stretch in recording}
     many = is_continuous(span) or len(uses) < len(recording)
@@ -185,9 +188,13 @@ def _arrivals(recording: list[Stretch]) -> Iterator[_Arrival]:
             tuple(stretches),
             span if time is None else (time + AROUND_ONSET_S[0], time + AROUND_ONSET_S[1]),
             next((stretch.origin for stretch in stretches if stretch.origin is not None), None),
-            (Grouping.TABLE, first.row.event) if first.row.given_event else None,
+            _table_key(first.row),
             other_files,
         )
+
+
+def _table_key(row: Row) -> tuple[Grouping, Hashable] | None:
+    return (Grouping.TABLE, row.event) if row.given_event else None
 
 
 def _part_reused_ids(arrivals: Sequence[_Arrival]) -> None:

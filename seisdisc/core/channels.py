@@ -24,10 +24,11 @@ class Rank(NamedTuple):
     no_seismometer: bool
     low_band: bool
     low_gain: bool
-    minus_rate_hz: int
+    minus_rate_hz: float
     band_order: int
 
 
+@lru_cache(maxsize=4096)
 def station_of(channel: str) -> str:
     """``NET.STA``, or empty where the file names no station. Locations of a station share its one vote."""
     network, station = channel.split(".")[:2] if channel.count(".") >= 3 else ("", "")
@@ -45,10 +46,12 @@ def matches(channel: str, pattern: str) -> bool:
     return name.replace(".--.", "..") == pattern or fnmatchcase(name, pattern)
 
 
+@lru_cache(maxsize=4096)
 def named_vertical(channel: str) -> bool:
     return _is_vertical(code_of(channel), upright=False)
 
 
+@lru_cache(maxsize=4096)
 def is_vertical(channel: str, inclination_deg: float | None) -> bool:
     """Whether a seismic channel's name says so, or its inclination does and its name does not deny it.
 
@@ -61,7 +64,6 @@ def is_vertical(channel: str, inclination_deg: float | None) -> bool:
     return _is_vertical(code_of(channel), upright)
 
 
-@lru_cache(maxsize=1024)
 def _is_vertical(code: str, upright: bool) -> bool:
     if (sensor := _sensor(code)) is None:
         if not upright or _POINTS_SIDEWAYS.fullmatch(_plain(code)):
@@ -89,10 +91,6 @@ def is_horizontal_of(channel: str, vertical: str) -> bool:
     return same and _HORIZONTAL.fullmatch(plain[len(sensor) :]) is not None
 
 
-def rank(channel: str, rate_hz: float) -> Rank:
-    return _rank(code_of(channel), round(rate_hz))
-
-
 def why_worse(worse: Rank, better: Rank) -> str:
     """Why a station's other vertical was preferred, to end the sentence "X is preferred: ..."."""
     reasons = (
@@ -114,8 +112,9 @@ def _sensor(code: str) -> str | None:
     return (match["sensor"] or match["old"] or "") if match else None
 
 
-@lru_cache(maxsize=1024)
-def _rank(code: str, rate_hz: int) -> Rank:
+@lru_cache(maxsize=4096)
+def rank(channel: str, rate_hz: float) -> Rank:
+    code, rate_hz = code_of(channel), round(rate_hz)
     sensor = _sensor(code)
     letters = code.upper()[:2] if sensor is None else sensor
     band, instrument = letters[:1], letters[1:]

@@ -60,6 +60,10 @@ class Segment(NamedTuple):
     first: int
     samples: np.ndarray
 
+    @property
+    def stop(self) -> int:
+        return self.first + len(self.samples)
+
 
 _FIRST = attrgetter("first")
 

@@ -14,7 +14,8 @@ from seisdisc.core.reasons import Reason
 from seisdisc.core.record import HEADERS_ONLY, Record, Span, Trace
 from seisdisc.io import limits, sac, seisbench
 
-HEAD_BYTES = 1 << 18  # Most files of one event are shorter, and need no second reading.
+HEAD_BYTES = 1 << 16
+SMALL_BYTES = 1 << 19  # A shorter file is read whole at once.
 TRIAL_BYTES = 1 << 20
 GZIP, BZIP2 = b"\x1f\x8b\x08", b"BZh"
 LARGE_BYTES = 2_000_000
@@ -45,16 +46,22 @@ ByStation = dict[str, dict[str, list[Trace]]]
 class Files:
     """The waveform files and streams of some events. Each is read when first asked for, and kept a while.
 
-    Paths open from ``folder``. ``records`` is for what has been made of the traces that are kept.
+    Paths open from ``folder``. ``sizes`` has those that are known already, in bytes. ``records`` is for what
+    has been made of the traces that are kept.
     """
 
-    def __init__(self, streams: Mapping[str, Any], folder: str = "", crashing: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        streams: Mapping[str, Any],
+        folder: str = "",
+        crashing: Collection[str] = (),
+        sizes: Mapping[str, int] | None = None,
+    ) -> None:
         self._streams, self._folder, self._crashing = streams, folder, crashing
         self._kept: dict[str, ByStation | Unusable] = {}
         self._parts: dict[tuple[str, Span], ByStation] = {}
         self._starts: dict[str, dict[str, dict[str, float]]] = {}
-        self._sizes: dict[str, int] = {}
-        self._are_large: dict[str, bool] = {}
+        self._sizes = dict(sizes or {})
         self._samples = 0
         self.records: dict[Hashable, Record] = {}
 
@@ -104,11 +111,7 @@ class Files:
 
     def is_large(self, path: str) -> bool:
         """Whether the file is large, and of a format that can be read in parts."""
-        if path not in self._are_large:
-            self._are_large[path] = self.size(path) > LARGE_BYTES and is_sac_or_seed(
-                os.path.join(self._folder, path)
-            )
-        return self._are_large[path]
+        return self.size(path) > LARGE_BYTES and is_sac_or_seed(os.path.join(self._folder, path))
 
     def size(self, path: str) -> int:
         """Return the file's bytes, or 0 for a stream or a file that is missing."""
@@ -147,8 +150,8 @@ def is_sac_or_seed(path: str) -> bool:
 
 
 def named_like_waveform(path: str) -> bool:
-    name = os.path.basename(path).lower()
-    return _WAVEFORM_NAME.search(name) is not None and "dataless" not in name
+    is_dataless = "dataless" in path.lower() and "dataless" in os.path.basename(path).lower()
+    return not is_dataless and _WAVEFORM_NAME.search(path[-16:]) is not None
 
 
 def stamp(path: str) -> tuple[int, str]:
@@ -163,8 +166,10 @@ def stamp(path: str) -> tuple[int, str]:
 
 def _side_files(path: str) -> list[str]:
     """The files that hold the samples, where this one is the header of the Q, CSS or NNSA format."""
+    if named_like_waveform(path):
+        return []
     with suppress(OSError, Unusable):
-        head = b"" if named_like_waveform(path) else _head(path)[0]
+        head = _head(path)[0]
         if head.startswith(b"43981"):
             return [os.path.splitext(path)[0] + ".QBN"]
         if found := _WFDISC_LINE.match(head):
@@ -250,6 +255,7 @@ def _begins_like_a_waveform(path: str) -> bool:
 
 
 def _head(path: str) -> tuple[bytes, int]:
+    """Return the beginning of a file, or all of a small one, and its size."""
     try:
         status = os.stat(path)
     except (FileNotFoundError, NotADirectoryError, ValueError) as error:
@@ -261,8 +267,11 @@ def _head(path: str) -> tuple[bytes, int]:
     if not status.st_size:
         raise Unusable(Reason.EMPTY, "the file is empty; fetch it again")
     limits.check_limit(status.st_size, limits.MAX_FILE_BYTES, "bytes in the file")
-    with open(path, "rb", buffering=0) as file:
-        head = file.read(min(HEAD_BYTES, status.st_size))
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))  # ``open`` takes twice as long.
+    try:
+        head = os.read(descriptor, status.st_size if status.st_size <= SMALL_BYTES else HEAD_BYTES)
+    finally:
+        os.close(descriptor)
     if not any(head[:128]):  # A power cut can leave zeros in place of the first miniSEED records.
         starts = (first for first in range(128, len(head), 128) if SEED_RECORD.match(head, first))
         head = head[next(starts, 0) :]

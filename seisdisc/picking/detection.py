@@ -157,7 +157,7 @@ def _detect_alike(alike: Sequence[tuple[SearchWindow, range]], length: int) -> l
 
 
 def _peaks(probabilities: np.ndarray) -> Iterator[tuple[int, int, float]]:
-    """Yield the row, frame and height of each peak in the probability of a P nearby."""
+    """Return the row, frame and height of each peak in the probability of a P nearby."""
     count, length = probabilities.shape
     padded = np.zeros((count, length + len(NEARBY) - 1), np.float32)
     padded[:, len(NEARBY) // 2 :][:, :length] = probabilities
@@ -166,10 +166,12 @@ def _peaks(probabilities: np.ndarray) -> Iterator[tuple[int, int, float]]:
     )
     inner = nearby[:, 1:-1]
     tops = (inner >= CREDIBLE_IF_EXPECTED) & (inner > nearby[:, :-2]) & (inner >= nearby[:, 2:])
-    for row, frame in np.add(np.argwhere(tops), (0, 1)).tolist():
-        height = max(nearby[row, max(frame - APART, 0) : frame + APART + 1].tolist())
-        if nearby[row, frame] == height:
-            yield row, frame, height
+    rows, frames = np.divmod(np.flatnonzero(tops), length - 2)
+    around = nearby[rows[:, None], (frames[:, None] + np.arange(1 - APART, APART + 2)).clip(0, length - 1)]
+    highest = around[:, APART] == around.max(axis=1)
+    return zip(
+        rows[highest].tolist(), (frames[highest] + 1).tolist(), around[highest, APART].tolist(), strict=True
+    )
 
 
 def _lasting_rise(levels: np.ndarray, frame: int) -> float:

@@ -10,7 +10,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from seisdisc.core.grouping import split_by
 from seisdisc.core.record import Record
 from seisdisc.processing.despike import remove_spikes
 
@@ -84,15 +83,13 @@ def band_levels(excerpts: Sequence[np.ndarray], frames: int, bank: FilterBank) -
     read zero.
     """
     count, columns = len(excerpts), len(bank.filters) + 1
-    energy = np.empty((count, frames, bank.readings * columns), np.float32)
-    for places in split_by(range(count), lambda place: len(excerpts[place])):
-        stack = np.array([excerpts[place] for place in places])
-        hop = stack.shape[1] // (HISTORY + frames)
-        shape, strides = (len(stack), frames, (HISTORY + 1) * hop), (stack.strides[0], 4 * hop, 4)
-        parts = np.ndarray(shape, np.float32, stack, 0, strides).copy()[:, None] @ _kernels(hop, bank)
-        parts *= parts
-        energy[places] = parts[:, 0] + parts[:, 1]
-    energy = energy.reshape(count, -1, len(STRETCH_MEAN), columns)
+    parts = np.empty((count, 2, frames, bank.readings * columns), np.float32)
+    for samples, out in zip(excerpts, parts, strict=True):
+        hop = len(samples) // (HISTORY + frames)
+        windows = np.ndarray((frames, (HISTORY + 1) * hop), np.float32, samples, 0, (4 * hop, 4))
+        np.matmul(windows.copy(), _kernels(hop, bank), out)
+    parts *= parts
+    energy = (parts[:, 0] + parts[:, 1]).reshape(count, -1, len(STRETCH_MEAN), columns)
 
     stretches = STRETCH_MEAN @ energy
     stretches.sort(axis=1)  # those that touch a gap are NaN, and go last

@@ -36,8 +36,12 @@ class Batch:
     streams: Mapping[str, Any]
     events: Sequence[Event] = ()
     paths: Sequence[str] = ()
+    sizes: Mapping[str, int] | None = None
     crashing: frozenset[str] = frozenset()
     """Files that have ended a worker, and are not read again."""
+
+    def files(self) -> Files:
+        return Files(self.streams, self.folder, self.crashing, self.sizes)
 
 
 class _Candidate(NamedTuple):
@@ -52,7 +56,7 @@ class _Candidate(NamedTuple):
 
 def read_headers(job: Job, batch: Batch) -> list[list[Header] | Explanation]:
     """Return each file's headers, or why it has none."""
-    files = Files(batch.streams, batch.folder, batch.crashing)
+    files = batch.files()
     found: list[list[Header] | Explanation] = []
     for path in batch.paths:
         try:
@@ -81,7 +85,7 @@ def _stacks(job: Job, batch: Batch) -> Iterator[list[tuple[Event, Station]]]:
 
     A stack holds one whole group of an event or none, so that no pick depends on what else is in the batch.
     """
-    files = Files(batch.streams, batch.folder, batch.crashing)
+    files = batch.files()
     margins_s = _margins_s(job)
     groups = [
         group for event in batch.events for group in _groups(list_stations(event, files, job.channel), files)
@@ -105,7 +109,7 @@ def _stacks(job: Job, batch: Batch) -> Iterator[list[tuple[Event, Station]]]:
             stack.append((event, station))
             if isinstance(station.record, Record):
                 for each in (station.record, *station.record.horizontals):
-                    held[id(each.segments)] = sum(len(segment.samples) for segment in each.segments)
+                    held[id(each.segments)] = sum([len(samples) for _, samples in each.segments])
     if stack:
         yield stack
 
@@ -155,6 +159,9 @@ def _one_a_station(candidates: list[_Candidate]) -> list[_Candidate]:
     """Keep each station's best usable record of a time, and every row that holds an analyst's work."""
     kept = []
     for own in split_by(candidates, lambda found: found.outcome.station):
+        if len(own) == 1:
+            kept += own
+            continue
         best = min(own, key=lambda found: found.merit)
         for found in own:
             row, chosen = found.outcome.row, best.outcome.row

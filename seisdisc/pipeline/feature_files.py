@@ -76,7 +76,7 @@ def _write_npz(
                 header = {"descr": dtype, "fortran_order": False, "shape": shape}
                 np.lib.format.write_array_header_1_0(member, header)
                 for piece in pieces:
-                    member.write(piece.astype(dtype, copy=False).tobytes())
+                    member.write(np.ascontiguousarray(piece, dtype).reshape(-1).view(np.uint8).data)
 
         add("features", "<f4", (len(rows), len(columns)), vectors)
         add("columns", np.array(columns).dtype.str, (len(columns),), [np.array(columns)])

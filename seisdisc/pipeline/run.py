@@ -282,7 +282,7 @@ def _batches(events: list[Event], inputs: Inputs, job: Job) -> Iterator[tuple[st
         enough = min(max(left // BATCHES_LEFT, BATCH_FILES[0]), BATCH_FILES[1])
         is_full = rows >= MOST_ROWS_SHARING_FILES if shares_files else rows >= enough or size >= BATCH_BYTES
         if is_full or not events:
-            yield f"{place} {digest.hexdigest()}", Batch(folder, _streams(inputs, sizes), own)
+            yield f"{place} {digest.hexdigest()}", Batch(folder, _streams(inputs, sizes), own, sizes=sizes)
             left -= rows
             own, sizes, digest, rows, size = [], {}, settings.copy(), 0, 0
 

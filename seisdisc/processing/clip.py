@@ -24,8 +24,11 @@ LEAD_SAMPLES = 1024
 SHORTEST_S = 20.0
 RESAMPLER_MARGIN = 32
 CLIPPED_SAMPLES = 6
+AT_EXTREME = 0.996
 HORIZONTAL_SLACK_S = 5.0
 STACK_SAMPLES = 170_000  # that are worked on at once, and still fit the processor's cache
+
+_FLAGS = Flag.SHORT, Flag.CLIPPED, Flag.SPIKES
 
 
 class Window(NamedTuple):
@@ -132,26 +135,24 @@ def _clip_alike(onsets: Sequence[Onset], rate_hz: float, recipe: "Recipe") -> li
             held.append(fault.with_traceback(None))
             row.fill(0)
     spikes = remove_spikes(raw)
-    windows = raw[:, lead + round(recipe.delay_s * rate_hz) : lead + wanted]
-    low, high = np.fmin.reduce(windows, axis=1), np.fmax.reduce(windows, axis=1)
+    start = lead + round(recipe.delay_s * rate_hz)
+    low, high = (extreme.reduce(raw[:, start : lead + wanted], axis=1) for extreme in (np.fmin, np.fmax))
     spans = np.where(high > low, high - low, np.inf)
     raw -= (low + high)[:, None] / 2
     scaled = np.multiply(raw, 1 / spans[:, None], out=np.empty(raw.shape, np.float32), casting="same_kind")
-    is_clipped = _are_clipped(scaled[:, lead + wanted - windows.shape[1] : lead + wanted])
+    at_extremes = np.abs(scaled[:, start : lead + wanted]) > AT_EXTREME / 2
     samples = _on_new_grid(scaled, lead, rate_hz, recipe)
 
     found: list[Window | Unusable] = []
     for row, (count, span) in enumerate(zip(held, spans.tolist(), strict=True)):
         if isinstance(count, Unusable):
             found.append(count)
-        elif span == math.inf or _is_ramp(windows[row, : windows.shape[1] - wanted + count], span):
+        elif span == math.inf or _is_ramp(window := scaled[row, start : lead + count]):
             found.append(Unusable(Reason.DEAD, "the channel records no motion in the window"))
         else:
-            if count == wanted and math.isnan(samples[row, -1]):  # Rounding can leave it a sample short.
-                samples[row, -1] = samples[row, -2]
-            raised = count < wanted, is_clipped[row], spikes[row]
-            flags = tuple(compress((Flag.SHORT, Flag.CLIPPED, Flag.SPIKES), raised))
-            found.append(Window(samples[row], flags, span))
+            is_clipped = np.count_nonzero(at_extremes[row]) > CLIPPED_SAMPLES and _is_clipped(window)
+            raised = count < wanted, is_clipped, spikes[row]
+            found.append(Window(samples[row], tuple(compress(_FLAGS, raised)), span))
     return found
 
 
@@ -188,6 +189,9 @@ def _on_new_grid(scaled: np.ndarray, lead: int, rate_hz: float, recipe: "Recipe"
     samples = np.empty((len(scaled), recipe.cut_samples), np.float32)
     samples[:, : max(first, 0)] = np.nan
     samples[:, max(first, 0) :] = resampled[:, max(-first, 0) : recipe.cut_samples - first]
+    samples[:, -1] = np.where(
+        np.isnan(samples[:, -1]), samples[:, -2], samples[:, -1]
+    )  # Rounding may drop it.
     return samples
 
 
@@ -198,21 +202,18 @@ def _aligned_start(lead: int, step: float) -> int:
     return int(np.argmin(np.round(np.abs(before - np.round(before)), 3)))
 
 
-def _is_ramp(window: np.ndarray, span: float) -> bool:
+def _is_ramp(window: np.ndarray) -> bool:
     """A straight line leaves only rounding noise when detrended, and scaling would blow that up."""
-    if abs(window[-1] - window[0]) < 0.99 * span:
+    if abs(window[-1] - window[0]) < 0.99:
         return False
-    return bool(np.abs(window - np.linspace(window[0], window[-1], len(window))).max() <= 1e-6 * span)
+    return bool(np.abs(window - np.linspace(window[0], window[-1], len(window))).max() <= 1e-6)
 
 
-def _are_clipped(windows: np.ndarray) -> list[bool]:
-    """Clipped samples pile up at an extreme, where those of a free wave thin out. Rows span -0.5 to 0.5."""
-    found = []
-    for window, at_extremes in zip(windows, np.abs(windows) > 0.498, strict=True):
-        found.append(False)
-        for upwards in (window, -window) if np.count_nonzero(at_extremes) > CLIPPED_SAMPLES else ():
-            piled = np.count_nonzero(upwards > 0.498)
-            if piled >= CLIPPED_SAMPLES and piled > 0.15 * np.count_nonzero(upwards > 0.3):
-                # A record of a few counts has no finer steps to thin out over.
-                found[-1] = len({value for value in window[::16].tolist() if value == value}) > 16
-    return found
+def _is_clipped(window: np.ndarray) -> bool:
+    """Clipped samples pile up at an extreme, where those of a free wave thin out. The range is ±0.5."""
+    for beyond, extreme in ((np.greater, 0.5), (np.less, -0.5)):
+        piled = np.count_nonzero(beyond(window, AT_EXTREME * extreme))
+        if piled >= CLIPPED_SAMPLES and piled > 0.15 * np.count_nonzero(beyond(window, 0.6 * extreme)):
+            # A record of a few counts has no finer steps to thin out over.
+            return len(set(window[::16].tolist())) > 16
+    return False

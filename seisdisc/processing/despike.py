@@ -3,7 +3,7 @@
 A real onset, however sharp, is followed by more shaking. A spike is not.
 """
 
-from itertools import pairwise
+from functools import cache
 
 import numpy as np
 
@@ -29,24 +29,24 @@ def remove_spikes(stack: np.ndarray) -> list[int]:
     >>> remove_spikes(stack), bool(stack.max() <= 1)
     ([1], True)
     """
-    counts, least_steps = [0] * len(stack), {}
-    suspects = _suspect_steps(stack)
-    for passes_left in reversed(range(PASSES)):
-        changed = set()
-        for row, step in suspects:
-            if row not in least_steps:
-                least_steps[row] = _least_step(stack[row])
-            if _bridge_spike(stack[row], step, least_steps[row]):
-                counts[row] += 1
-                changed.add(row)
-        if not (passes_left and (rows := sorted(changed))):
+    counts, rows = [0] * len(stack), list(range(len(stack)))
+    least_step = cache(lambda row: _least_step(stack[row]))  # as it was before any spike was bridged
+    for _ in range(PASSES):
+        bridged = [
+            rows[place]
+            for place, step, height in _suspect_steps(stack if len(rows) == len(stack) else stack[rows])
+            if not height <= RATIO * (least := least_step(rows[place]))
+            and _bridge_spike(stack[rows[place]], step, least)
+        ]
+        for row in bridged:
+            counts[row] += 1
+        if not (rows := sorted(set(bridged))):
             break
-        suspects = [(rows[place], step) for place, step in _suspect_steps(stack[rows])]
     return counts
 
 
-def _suspect_steps(stack: np.ndarray) -> list[tuple[int, int]]:
-    """Return the row and place of each step between samples that could be a spike's. Most rows have none."""
+def _suspect_steps(stack: np.ndarray) -> list[tuple[int, int, float]]:
+    """Return each step between samples that could be a spike's: its row, its place, and the most height."""
     length = stack.shape[1] - 1
     # Two blocks or more of NaN lie between the rows, so that all of them can be searched as one.
     width = (length // BLOCK + 4) * BLOCK
@@ -63,10 +63,13 @@ def _suspect_steps(stack: np.ndarray) -> list[tuple[int, int]]:
 
     # In shaking, a step is not far larger than all but the few nearby that spikes can make.
     nearby = steps[places[:, None] + _AROUND]
-    stands_out = nearby[:, REACH] > 0.75 * RATIO * np.sort(np.fmax(nearby, 0))[:, -2 * (WIDEST + 1) - 1]
+    ordered = np.sort(np.fmax(nearby, 0))
+    stands_out = nearby[:, REACH] > 0.75 * RATIO * ordered[:, -2 * (WIDEST + 1) - 1]
     # A spike is at most half as high as its steps together, unless it lies at an end of the samples.
-    is_low = nearby[:, _WITHIN_SPIKE].sum(axis=1) / 2 <= RATIO * nearby[:, _BESIDE_SPIKE].max(axis=1)
-    return [divmod(place - BLOCK, width) for place in places[stands_out & ~is_low].tolist()]
+    heights = nearby[:, _WITHIN_SPIKE].sum(axis=1) / 2
+    stands_out &= ~(heights <= RATIO * nearby[:, _BESIDE_SPIKE].max(axis=1))
+    found = zip(places[stands_out].tolist(), heights[stands_out].tolist(), strict=True)
+    return [(*divmod(place - BLOCK, width), height) for place, height in found]
 
 
 def _least_step(samples: np.ndarray) -> float:
@@ -85,7 +88,7 @@ def _bridge_spike(samples: np.ndarray, step: int, least_step: float) -> bool:
         around, step = around[low : min((p for p in missing if p > step), default=None)], step - low
     if len(values := around.tolist()) <= REACH:
         return False
-    steps = [abs(b - a) for a, b in pairwise(values)]
+    steps = np.abs(around[1:] - around[:-1]).tolist()
     for width in range(1, WIDEST + 1):
         for first in range(max(step + 1 - width, 0), min(step + 1, len(values) - width) + 1):
             stop = first + width
@@ -97,8 +100,7 @@ def _bridge_spike(samples: np.ndarray, step: int, least_step: float) -> bool:
             inside, middle = values[first:stop], (before + after) / 2
             height = max(max(inside) - middle, middle - min(inside))
             earlier, later = steps[: max(first - 1, 0)], steps[stop:]
-            beside = max(earlier[-CALM:] + later[:CALM])
-            if height <= RATIO * beside:
+            if height <= RATIO * (beside := max(earlier[-CALM:] + later[:CALM])):
                 continue
             # The largest step on either side. Another spike, a little way off, is forgiven at twice the bar.
             ordered = sorted(earlier + later)

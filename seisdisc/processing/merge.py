@@ -34,56 +34,63 @@ def main_rate_hz(traces: Sequence[Trace]) -> float:
 def merge(traces: Sequence[Trace]) -> Record:
     """Gaps stay gaps. Fill values, and overlaps that disagree, become gaps too."""
     limits.check_limit(
-        sum(len(trace.samples) for trace in traces), limits.MAX_RECORD_SAMPLES, "samples in one channel"
+        sum([len(trace.samples) for trace in traces]), limits.MAX_RECORD_SAMPLES, "samples in one channel"
     )
-    traces = sorted(traces, key=lambda trace: (trace.start, -len(trace.samples)))
-    first, rate_hz = traces[0], main_rate_hz(traces)
-    alike = [trace for trace in traces if abs(trace.rate_hz / rate_hz - 1) < RATE_TOLERANCE]
-    runs = [_placed(trace, first.start, rate_hz) for trace in alike]
-    segments = [part for run in _merged(runs) for part in without_fill(run, rate_hz)]
-    if not any(_varies(segment.samples) for segment in segments):
-        if any(_varies(part.samples) for run in runs for part in without_fill(run, rate_hz)):
-            raise Unusable(
-                Reason.OVERLAP, "different traces share one id and time; give each its own channel code"
-            )
+    first, rate_hz, flags = traces[0], main_rate_hz(traces), traces[0].flags
+    if len(traces) == 1:
+        runs = joined = [Segment(0, _native(first.samples))]
+    else:
+        first, *_ = traces = sorted(traces, key=lambda trace: (trace.start, -len(trace.samples)))
+        alike = [trace for trace in traces if abs(trace.rate_hz / rate_hz - 1) < RATE_TOLERANCE]
+        joined = _joined(runs := [_placed(trace, first.start, rate_hz) for trace in alike])
+        flags = tuple(sorted({flag for trace in traces for flag in trace.flags}))
+        flags += (Flag.MIXED_RATES,) * (len(alike) < len(traces))
+    segments = _live_parts(joined, rate_hz)
+    if not segments and _live_parts(runs, rate_hz):
+        raise Unusable(
+            Reason.OVERLAP, "different traces share one id and time; give each its own channel code"
+        )
+    if not segments:
         raise Unusable(Reason.DEAD, "the channel holds one constant value, or only fill; use another")
-    length = max(run.first + len(run.samples) for run in runs)
-    nothing = segments[0].samples[:0]
+    # Empty segments mark the ends, where the record starts or stops in fill.
     if segments[0].first > 0:
-        segments.insert(0, Segment(0, nothing))
-    if segments[-1].first + len(segments[-1].samples) < length:
-        segments.append(Segment(length, nothing))
-    flags = tuple(sorted({flag for trace in traces for flag in trace.flags}))
-    onsets_s = (p.start - first.start + p.onset_s for p in traces if p.onset_s is not None)
-    origins_s = (p.start - first.start + p.origin_s for p in traces if p.origin_s is not None)
+        segments.insert(0, Segment(0, segments[0].samples[:0]))
+    if segments[-1].stop < joined[-1].stop:
+        segments.append(Segment(joined[-1].stop, segments[0].samples[:0]))
+    onset_s = origin_s = None
+    for trace in reversed(traces):
+        if trace.onset_s is not None:
+            onset_s = trace.start - first.start + trace.onset_s
+        if trace.origin_s is not None:
+            origin_s = trace.start - first.start + trace.origin_s
     return Record(
         channel=first.channel,
         rate_hz=rate_hz,
         segments=tuple(segments),
         start=dated(first.start),
         station=station_of(first.channel),
-        header_onset_s=next(onsets_s, None),
-        origin_s=next(origins_s, None),
+        header_onset_s=onset_s,
+        origin_s=origin_s,
         distance_km=first.distance_km,
         location=first.location,
-        flags=flags if len(alike) == len(traces) else (*flags, Flag.MIXED_RATES),
+        flags=flags,
     )
+
+
+def _native(samples: np.ndarray) -> np.ndarray:
+    return samples if samples.dtype.isnative else samples.astype(samples.dtype.newbyteorder())
 
 
 def _placed(trace: Trace, start: float, rate_hz: float) -> Segment:
     """Put a trace on the record's time axis. If its rate has drifted, each time takes the nearest sample."""
-    samples = trace.samples.astype(trace.samples.dtype.newbyteorder("="), copy=False)
+    samples = _native(trace.samples)
     first, stop = (round((time - start) * rate_hz) for time in (trace.start, trace.end))
     if trace.rate_hz != rate_hz and stop - first not in (0, len(samples)):
         samples = samples[np.linspace(0.5, len(samples) - 0.5, stop - first).astype(int)]
     return Segment(first, samples)
 
 
-def _varies(samples: np.ndarray) -> bool:
-    return bool(samples[0] != samples[-1] or samples.min() != samples.max())
-
-
-def _merged(runs: list[Segment]) -> list[Segment]:
+def _joined(runs: list[Segment]) -> list[Segment]:
     """Merge runs, in order of their first samples, that touch or overlap."""
     touching: list[list[Segment]] = []
     stop = -1
@@ -91,13 +98,13 @@ def _merged(runs: list[Segment]) -> list[Segment]:
         if run.first > stop:
             touching.append([])
         touching[-1].append(run)
-        stop = max(stop, run.first + len(run.samples))
+        stop = max(stop, run.stop)
     return [group[0] if len(group) == 1 else _overlaid(group) for group in touching]
 
 
 def _overlaid(runs: list[Segment]) -> Segment:
     first = runs[0].first
-    length = max(run.first + len(run.samples) for run in runs) - first
+    length = max(run.stop for run in runs) - first
     samples = np.empty(length, np.result_type(*{run.samples.dtype for run in runs}))
     filled, disputed = 0, []
     for run in runs:
@@ -116,13 +123,16 @@ def _overlaid(runs: list[Segment]) -> Segment:
     return Segment(first, samples)
 
 
-def without_fill(run: Segment, rate_hz: float) -> list[Segment]:
-    """The parts of a run that are ground motion, as views. None is empty."""
-    return [
-        part
-        for numbers in _without(run, _fill_spans(run.samples))
-        for part in _without(numbers, list(_padding_spans(numbers.samples, rate_hz)))
-    ]
+def _live_parts(runs: list[Segment], rate_hz: float) -> list[Segment]:
+    """Return the parts of the runs that are no fill, as views. There are none unless one of them varies."""
+    parts = []
+    for run in runs:
+        for numbers in _without(run, _fill_spans(run.samples)):
+            parts += _without(numbers, _padding_spans(numbers.samples, rate_hz))
+    for _, samples in parts:
+        if samples[0] != samples[-1] or samples.min() != samples.max():
+            return parts
+    return []
 
 
 def _without(run: Segment, spans: list[tuple[int, int]]) -> list[Segment]:
@@ -144,14 +154,14 @@ def _fill_spans(samples: np.ndarray) -> list[tuple[int, int]]:
     return list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
 
 
-def _padding_spans(samples: np.ndarray, rate_hz: float) -> Iterator[tuple[int, int]]:
+def _padding_spans(samples: np.ndarray, rate_hz: float) -> list[tuple[int, int]]:
     """Flat runs that live ground motion would not make.
 
     Padding is zero, or any level once a mean has been removed; but a flat run at the record's
     extreme is clipping, and one among other near-flat samples is a quiet channel with coarse counts.
     """
     shortest = max(SHORTEST_RUN, round(ZERO_RUN_S * rate_hz))
-    extremes = None
+    spans, extremes = [], None
     for start, stop in _flat_runs(samples, shortest):
         level = samples[start]
         if level != 0:
@@ -162,7 +172,8 @@ def _padding_spans(samples: np.ndarray, rate_hz: float) -> Iterator[tuple[int, i
         reach = 2 * shortest
         sides = (samples[max(start - reach, 0) : start], samples[stop : stop + reach])
         if not any(len(side) == reach and _hovers_at(level, side) for side in sides):
-            yield start, stop
+            spans.append((start, stop))
+    return spans
 
 
 def _hovers_at(level: float, side: np.ndarray) -> bool:

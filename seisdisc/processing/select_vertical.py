@@ -39,8 +39,10 @@ def select_vertical(own: Channels, pattern: str | None = None) -> list[str]:
 
 def verticals(own: Channels) -> list[str]:
     """Return the vertical channels. A sensor has only one, so its name wins over another's inclination."""
+    upright = [name for name in own if _vertical(own[name][0])]
+    if len(upright) < 2:
+        return upright
     found: list[str] = []
-    upright = (name for name in own if _vertical(own[name][0]))
     for name in sorted(
         upright, key=lambda n: (not channels.named_vertical(n), not own[n][0].inclination_deg)
     ):

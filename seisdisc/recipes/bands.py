@@ -62,14 +62,24 @@ def _tapered_steps(windows: np.ndarray, first: np.ndarray, stop: np.ndarray, tap
     """Differences, tapered: far less of the microseism leaks from their edges than from the samples'."""
     steps = np.empty(windows.shape, np.float32)
     np.subtract(windows[..., 1:], windows[..., :-1], out=steps[..., 1:], casting="same_kind")
-    for rows, low, high in zip(steps, first.tolist(), stop.tolist(), strict=True):
-        rows[:, : low + 1] = 0
-        rows[:, high:] = 0
-        rows[:, low + 1 : high] -= rows.sum(axis=1, keepdims=True) / (high - low - 1)
-        rise = min(taper, max(LEAD_SAMPLES - low, 0))  # the taper never reaches the P wave
-        rows[:, low : low + rise] *= _rise(rise)
-        rows[:, high - taper : high] *= _rise(taper)[::-1]
+    limits = list(zip(first.tolist(), stop.tolist(), strict=True))
+    steps[..., 0] = 0
+    for record in np.flatnonzero(stop - first < windows.shape[2]):
+        steps[record, :, : first[record] + 1] = steps[record, :, stop[record] :] = 0
+    steps -= steps.sum(axis=2, keepdims=True) / (stop - first - 1).astype(np.float32)[:, None, None]
+    tapers = [_taper(*own, taper, windows.shape[2]) for own in limits]
+    steps *= np.array(tapers)[:, None] if len(set(limits)) > 1 else tapers[0]
     return steps
+
+
+@lru_cache
+def _taper(first: int, stop: int, taper: int, length: int) -> np.ndarray:
+    weights = np.zeros(length, np.float32)
+    weights[first + 1 : stop] = 1
+    rise = min(taper, max(LEAD_SAMPLES - first, 0))  # the taper never reaches the P wave
+    weights[first : first + rise] *= _rise(rise)
+    weights[stop - taper : stop] *= _rise(taper)[::-1]
+    return weights
 
 
 @lru_cache
@@ -86,8 +96,14 @@ def _envelopes(spectrum: np.ndarray, recipe: Recipe, frames: int) -> np.ndarray:
         for fold in range(0, len(gain), frames):
             part = gain[fold : fold + frames]
             bands[..., index, : len(part)] += spectrum[..., low + fold : low + fold + len(part)] * part
-    analytic = np.fft.ifft(bands)
-    return (analytic.real**2 + analytic.imag**2).sum(axis=1)
+    return summed_power(np.fft.ifft(bands, out=bands))
+
+
+def summed_power(amplitudes: np.ndarray) -> np.ndarray:
+    """Return the power of complex amplitudes, summed over the components on their second axis."""
+    power = np.abs(amplitudes)
+    power *= power
+    return power[:, 0] if power.shape[1] == 1 else power.sum(axis=1)
 
 
 @lru_cache

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from seisdisc.recipes.bands import BandPower
+from seisdisc.recipes.bands import BandPower, summed_power
 from seisdisc.recipes.recipe import LEAD_SAMPLES
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def _short_spectra(power: BandPower, recipe: "DefaultRecipe") -> tuple[np.ndarra
     bins = np.arange(recipe.lowest_bin, recipe.spectrum_bins + 1)
     parts = np.fft.rfft(frames, norm="forward")[..., bins[0] : bins[-1] + 1]
     undo_differences = (length / (2 * np.sin(np.pi * bins / length))).astype(np.float32) ** 2
-    spectra = (parts.real**2 + parts.imag**2).sum(axis=1) * undo_differences
+    spectra = summed_power(parts) * undo_differences
     spectra = spectra / (spectra.mean(axis=(1, 2), keepdims=True) + FLOOR**2) + FLOOR
 
     live = (during + 0.75 * frame <= power.stop[:, None])[..., None].astype(np.float32)
