@@ -1,7 +1,9 @@
 """The dataclass for objects that a run makes for every record."""
 
-from dataclasses import dataclass, field
-from typing import TypeVar, dataclass_transform
+from dataclasses import dataclass, field, fields
+from functools import cache
+from operator import attrgetter
+from typing import Any, TypeVar, dataclass_transform
 
 Kind = TypeVar("Kind")
 
@@ -13,3 +15,13 @@ def frozen(kind: type[Kind]) -> type[Kind]:
     With ``frozen=True`` Python checks that itself, and then takes five times as long to make each object.
     """
     return dataclass(slots=True, unsafe_hash=True)(kind)
+
+
+def field_values(instance: Any) -> tuple[Any, ...]:
+    """Return the values of a dataclass's fields. Unlike ``dataclasses.astuple``, this copies none of them."""
+    return _getter(instance.__class__)(instance)
+
+
+@cache
+def _getter(kind: Any) -> attrgetter:
+    return attrgetter(*(own.name for own in fields(kind)))

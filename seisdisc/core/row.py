@@ -1,12 +1,11 @@
 """One row of the table that serves as manifest, picks file and per-record result."""
 
 from collections.abc import Mapping
-from dataclasses import field, fields
+from dataclasses import field
 from enum import StrEnum, auto
-from operator import attrgetter
 from typing import Any, NamedTuple
 
-from seisdisc.core.frozen import frozen
+from seisdisc.core.frozen import field_values, frozen
 from seisdisc.core.reasons import NO_REASON, Explanation, Flag
 
 NO_EXTRA: dict[str, str] = {}  # Shared by all rows without extra columns, of which there may be a million.
@@ -81,11 +80,11 @@ class Row:
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """Rows are sent to workers, and pickle's own way takes three times as long."""
-        return Row, _values(self)
+        return Row, field_values(self)
 
     def changed(self, changes: Mapping[str, Any]) -> "Row":
         """Return a copy with other values, as ``dataclasses.replace`` does in three times as long."""
-        row = Row(*_values(self))
+        row = Row(*field_values(self))
         for name, value in changes.items():
             setattr(row, name, value)
         return row
@@ -111,6 +110,3 @@ class Row:
     def is_reviewed(self) -> bool:
         """Whether an analyst has picked or rejected the record."""
         return self.rejected or self.onset_source == OnsetSource.MANUAL
-
-
-_values = attrgetter(*(own.name for own in fields(Row)))

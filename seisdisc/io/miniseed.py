@@ -55,37 +55,34 @@ def read_miniseed(path: str, head: bytes, size: int, span: Span | None) -> list[
 
 
 def _read_whole(path: str, head: bytes, size: int) -> list[Trace]:
+    is_whole = size % (_record_length(head) or size + 1) == 0
     try:
-        traces = _decode(path, head, size)
+        traces = _decode(path, head if is_whole and len(head) == size else None)
     except MiniSEEDError as error:
         if head[6:7] == b"V" and error.status_code == clibmseed.MS_NOTSEED:
             raise Unusable(Reason.NOT_WAVEFORM, "dataless SEED, which only describes stations") from None
         return _read_refused(path, head)
-    complaints = pymseed.get_error_messages()
-    if complaints and not len(traces):
+    complaints, found = pymseed.get_error_messages(), []
+    truncated = () if is_whole or not _ends_inside_a_record(path) else (Flag.TRUNCATED,)
+    for trace in traces:
+        channel = _seed_id(source_id := trace.sourceid)
+        flags = truncated + _damage(source_id, complaints) if complaints else truncated
+        for segment in trace:
+            start, samples = segment.starttime / 10**9, segment.take_np_datasamples()
+            found.append(Trace(channel, start, segment.samprate, samples, flags=flags))
+    if complaints and not found:
         raise Unusable(Reason.UNREADABLE, UNDECODABLE)
-    if not len(traces):
+    if not found:
         raise Unusable(Reason.CUT_OFF, "the file ends inside its first miniSEED record; fetch it again")
-    flags = (Flag.TRUNCATED,) if _ends_inside_a_record(path, head, size) else ()
-    found = [
-        Trace(
-            _seed_id(trace.sourceid),
-            segment.starttime / 10**9,
-            segment.samprate,
-            segment.take_np_datasamples(),
-            flags=flags + _damage(trace.sourceid, complaints),
-        )
-        for trace in traces
-        for segment in trace
-    ]
     return found + _lost_beginnings(path, traces) if complaints else found
 
 
-def _decode(path: str, head: bytes, size: int) -> MS3TraceList:
-    if len(head) == size and _ends_with_a_record(head, size):
-        with suppress(MiniSEEDError):  # Only in a file does libmseed step over what is no record.
-            return MS3TraceList.from_buffer(head, unpack_data=True)
-    return MS3TraceList.from_file(path, unpack_data=True, skip_not_data=True)
+def _decode(path: str, content: bytes | None) -> MS3TraceList:
+    """Decoding the ``content`` is faster, but only in a file does libmseed step over what is no record."""
+    if content:
+        with suppress(MiniSEEDError):
+            return MS3TraceList(buffer=content, unpack_data=True)
+    return MS3TraceList(path, unpack_data=True, skip_not_data=True)
 
 
 def _undecoded(runs: list[_Run]) -> list[Trace]:
@@ -155,12 +152,6 @@ def _record_length(content: bytes) -> int:
     return length if 0 < length <= len(content) else 0
 
 
-def _ends_with_a_record(head: bytes, size: int) -> bool:
-    """Whether the file's size is a multiple of its first record's."""
-    length = _record_length(head)
-    return length > 0 and size % length == 0
-
-
 def _read_refused(path: str, head: bytes) -> list[Trace]:
     """ObsPy takes what pymseed refuses: a change of number type, a fraction of 1.0000 s, a very long path."""
     from seisdisc.io.streams import read_with_obspy
@@ -196,10 +187,8 @@ def _seed_id(source_id: str) -> str:
     return channel_id(network, station, location, code.replace("_", ""))
 
 
-def _ends_inside_a_record(path: str, head: bytes, size: int) -> bool:
+def _ends_inside_a_record(path: str) -> bool:
     """Both libraries drop a short last record in silence."""
-    if _ends_with_a_record(head, size):
-        return False
     headers = MS3TraceList.from_file(path, record_list=True, skip_not_data=True)
     lists = [segment.recordlist for trace in headers for segment in trace]
     ends = (entry.fileoffset + entry.record.reclen for entries in lists if entries for entry in entries)

@@ -10,6 +10,7 @@ from seisdisc.core.record import Record
 BLOCK = 25  # readings in a block, which lasts about a second
 CHUNK = 1024 * BLOCK  # readings filtered at a time, which bounds the memory
 NOISE_BLOCKS = 6
+_SECOND_DIFFERENCE = np.array([1.0, -2.0, 1.0])
 _BLOCK_SUM = np.ones(BLOCK)
 _NOISE_MEAN = np.full(NOISE_BLOCKS, 1 / NOISE_BLOCKS)
 
@@ -61,9 +62,7 @@ def envelopes(record: Record, first_s: float = 0.0, last_s: float = math.inf) ->
         amplitudes = np.empty(max(len(readings) - 2, 0) // BLOCK)
         for first in range(0, len(amplitudes) * BLOCK, CHUNK):
             out = amplitudes[first // BLOCK : (first + CHUNK) // BLOCK]
-            steps = readings[first : first + len(out) * BLOCK + 2].astype(np.float64)
-            steps = steps[1:] - steps[:-1]
-            steps = steps[1:] - steps[:-1]
+            steps = np.correlate(readings[first : first + len(out) * BLOCK + 2], _SECOND_DIFFERENCE)
             np.matmul(np.abs(steps, out=steps).reshape(-1, BLOCK), _BLOCK_SUM, out=out)
         found.append(Envelope((segment.first + skipped) / rate_hz, BLOCK * stride / rate_hz, amplitudes))
     return found

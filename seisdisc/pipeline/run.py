@@ -1,6 +1,7 @@
 """One run over all the inputs: headers become events, whole events go to the workers, outcomes come back."""
 
 import hashlib
+import json
 import logging
 import os
 from collections import Counter
@@ -18,6 +19,7 @@ from seisdisc.association.events import associate, needs_headers
 from seisdisc.association.headers import NO_HEADERS, Header, unrelated_starts
 from seisdisc.core.errors import InputError, Unusable, UsageError
 from seisdisc.core.event import Event, EventRow, Grouping, origin_of
+from seisdisc.core.frozen import field_values
 from seisdisc.core.grouping import connected, split_by
 from seisdisc.core.reasons import Reason
 from seisdisc.core.row import Row
@@ -271,7 +273,6 @@ def _batches(events: list[Event], inputs: Inputs, job: Job) -> Iterator[tuple[st
     for place, group in enumerate(groups, 1):
         own.append(event := events.pop())
         rows += len(event.rows)
-        digest.update(repr(event).encode(errors="backslashreplace"))
         for path in (
             path for row in event.rows for path in (row.path, *row.other_files) if path not in sizes
         ):
@@ -282,6 +283,7 @@ def _batches(events: list[Event], inputs: Inputs, job: Job) -> Iterator[tuple[st
         enough = min(max(left // BATCHES_LEFT, BATCH_FILES[0]), BATCH_FILES[1])
         is_full = rows >= MOST_ROWS_SHARING_FILES if shares_files else rows >= enough or size >= BATCH_BYTES
         if is_full or not events:
+            digest.update(json.dumps(own, default=field_values, check_circular=False).encode())
             yield f"{place} {digest.hexdigest()}", Batch(folder, _streams(inputs, sizes), own, sizes=sizes)
             left -= rows
             own, sizes, digest, rows, size = [], {}, settings.copy(), 0, 0

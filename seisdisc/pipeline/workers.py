@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from typing import Any, TypeVar
 
 from seisdisc.core.errors import InputError, UsageError
@@ -173,6 +174,12 @@ def _start_worker(job: Job) -> None:
             os._exit(1)
 
     Thread(target=end_with_parent, daemon=True).start()
+    for module in (
+        "seisdisc.io.miniseed",
+        "soxr",
+        "numpy.fft",
+    ):  # while the events are still being associated
+        import_module(module)
 
 
 def _work_here(task: Task[Result], batch: Batch) -> Result:
