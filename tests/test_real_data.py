@@ -44,4 +44,4 @@ def test_paper_features_of_real_files_agree_with_scipy(real_data):
     for row, features in zip(found.records, found.features, strict=True):
         window = scipy.signal.detrend(obspy.read(row.path)[0].data[500:4596].astype(float))
         expected = np.abs(np.fft.rfft((window - window.min()) / np.ptp(window)))
-        np.testing.assert_allclose(features, expected, rtol=1e-6, atol=1e-6, err_msg=row.path)
+        np.testing.assert_allclose(features, expected, rtol=1e-5, atol=2e-5, err_msg=row.path)

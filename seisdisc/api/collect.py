@@ -16,7 +16,7 @@ from seisdisc.catalogs.plan import Request, Selection, plan_event
 from seisdisc.catalogs.reading import CatalogInput, file_of, read_bytes, read_catalog
 from seisdisc.core.errors import InputError, UsageError
 from seisdisc.core.reasons import Reason
-from seisdisc.core.row import Row
+from seisdisc.core.row import Row, Status
 from seisdisc.io.outputs import StrPath, check_outputs
 from seisdisc.pipeline.options import Progress
 
@@ -153,7 +153,7 @@ def _missing(
     events: Sequence[CatalogEvent], requests: Sequence[Request], collector: Collector, has_stations: bool
 ) -> list[Row]:
     rows = [
-        Row("", station, event, status="skipped", reason=reason.reason)
+        Row("", station, event, status=Status.SKIPPED, reason=reason.reason)
         for (event, station), reason in sorted(collector.missing.items(), key=lambda item: item[0])
     ]
     planned = {request.event.name for request in requests}
@@ -165,5 +165,7 @@ def _missing(
                 why = "the event has neither a P pick nor a time and place"
             else:
                 why = "the event has no P pick; give the stations with --inventory"
-            rows.append(Row("", event=event.name, status="skipped", reason=Reason.NO_STATION.because(why)))
+            rows.append(
+                Row("", event=event.name, status=Status.SKIPPED, reason=Reason.NO_STATION.because(why))
+            )
     return rows

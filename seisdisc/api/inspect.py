@@ -7,6 +7,7 @@ from seisdisc.api.arguments import as_model, model_file
 from seisdisc.association.stations import load_stations
 from seisdisc.catalogs.reading import is_catalog
 from seisdisc.core.errors import Unusable, UsageError
+from seisdisc.core.row import Status
 from seisdisc.history.audit import Audit, audit
 from seisdisc.io.inputs import Input
 from seisdisc.io.outputs import StrPath
@@ -59,7 +60,7 @@ def inspect(
     model = as_model(model)
     stations = load_stations(found.rows, found.streams, channel)
     views = view_records(Job(model.recipe, model, onset=parse_onset_rule(onset)), stations)
-    usable = sum(view.row.status == "ok" for view in views)
+    usable = sum(view.row.status == Status.OK for view in views)
     if Summary(usable, skipped=[], redundant=0, passed_over=0, grouping="").may_write(plot):
         from seisdisc.reports.record_figure import save_record_figure
 

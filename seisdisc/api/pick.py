@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from seisdisc.api.arguments import as_model, model_file, print_address
 from seisdisc.core.errors import UsageError
-from seisdisc.core.row import Row
+from seisdisc.core.row import Row, Status
 from seisdisc.io.in_memory import data_frame
 from seisdisc.io.inputs import Input, Inputs, find_inputs
 from seisdisc.io.outputs import StrPath, check_outputs
@@ -129,6 +129,6 @@ def _pick_automatically(inputs: Inputs, output: StrPath | None, settings: Option
 
 
 def _picks(records: list[Row], summary: Summary, file: TableFile | None) -> Picks:
-    skipped = [row for row in records if row.status == "skipped"]
+    skipped = [row for row in records if row.status == Status.SKIPPED]
     summary = replace(summary, usable=len(records) - len(skipped), skipped=skipped)
     return Picks(records, summary, file.set_aside if file else [])

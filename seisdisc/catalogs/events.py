@@ -1,6 +1,6 @@
 """A catalogue's event, and the rule that says when its type may be used as a label."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum, auto
 
 from seisdisc.core.event import CatalogPick, Origin
@@ -42,7 +42,7 @@ def review_of(certainty: str, mode: str, status: str) -> Review:
 
 def completed(origin: Origin, other: Origin) -> Origin:
     """Return the origin, with the other's values for those that it lacks."""
-    lacking = (name for name in Origin.__slots__ if getattr(origin, name) is None)
+    lacking = (own.name for own in fields(origin) if getattr(origin, own.name) is None)
     return replace(origin, **{name: getattr(other, name) for name in lacking})
 
 

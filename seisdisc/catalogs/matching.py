@@ -5,11 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from seisdisc.association.headers import is_continuous, split_by
+from seisdisc.association.headers import is_continuous
 from seisdisc.association.recordings import SAME_ORIGIN_S
 from seisdisc.catalogs.events import MOST_RELOCATION_S, CatalogEvent, completed
 from seisdisc.catalogs.quakeml import name_in
 from seisdisc.core.event import Event, Grouping, origin_of
+from seisdisc.core.grouping import split_by
 from seisdisc.core.row import OnsetSource, Row
 from seisdisc.io.sac import LONGEST_TRAVEL_S
 

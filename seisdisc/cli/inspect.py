@@ -6,6 +6,7 @@ import click
 
 from seisdisc.cli import options
 from seisdisc.cli.terminal import printable
+from seisdisc.core.row import Status
 
 
 @click.command("inspect")
@@ -33,5 +34,5 @@ def command(file: str, **settings: Any) -> None:
     else:
         lines = result.lines()
     click.echo("\n".join(map(printable, lines)))
-    if isinstance(result, Inspection) and not any(view.row.status == "ok" for view in result.records):
+    if isinstance(result, Inspection) and not any(view.row.status == Status.OK for view in result.records):
         raise SystemExit(1)

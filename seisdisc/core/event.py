@@ -1,7 +1,6 @@
 """The event, which is the unit of work: its origin, its stations with their picks, and its verdict."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 from operator import attrgetter, is_not
@@ -126,7 +125,7 @@ class EventRow:
     """Whether the time is from a column ``origin``. A ``time`` may also be the first onset."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Verdict:
     """One row of the events table that ``classify`` writes. docs/usage.md explains the columns."""
 

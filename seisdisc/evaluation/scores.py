@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from seisdisc.association.headers import split_by
 from seisdisc.core.event import Verdict
+from seisdisc.core.grouping import split_by
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, OTHER, UNCERTAIN
 from seisdisc.core.reasons import Explanation
 from seisdisc.core.row import Row

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from seisdisc.association.headers import CONTINUOUS_S, MOST_VERSIONS, split_by
+from seisdisc.association.headers import CONTINUOUS_S, MOST_VERSIONS
 from seisdisc.core.channels import station_of
 from seisdisc.core.event import EventRow, Origin, Verdict, origin_of
+from seisdisc.core.grouping import split_by
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, UNCERTAIN
 from seisdisc.core.reasons import NO_REASON, Flag, Reason
 from seisdisc.core.record import SECONDS_PER_DAY
-from seisdisc.core.row import Row
+from seisdisc.core.row import Row, Status
 from seisdisc.history.look_alikes import LookAlike, find_look_alikes
 from seisdisc.history.past import History
 from seisdisc.history.time_place import TimeAndPlace, choose_smoothing
@@ -106,7 +107,7 @@ def _same_events(history: History, name: str, time: float | None) -> set[int]:
 
 
 def _can_match(row: Row) -> bool:
-    return row.status == "ok" and bool(station_of(row.channel)) and row.reason.code != Reason.OTHER_EVENT
+    return row.status == Status.OK and bool(station_of(row.channel)) and row.reason.code != Reason.OTHER_EVENT
 
 
 def with_history(

@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from seisdisc.association.events import SAME_ID_S, associate
-from seisdisc.association.headers import is_continuous, split_by
+from seisdisc.association.headers import is_continuous
 from seisdisc.catalogs.events import completed
 from seisdisc.catalogs.reading import file_of, is_catalog, read_catalog
 from seisdisc.core.errors import InputError
 from seisdisc.core.event import Event, Grouping, Origin, origin_of
+from seisdisc.core.grouping import split_by
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, label_named
 from seisdisc.io.inputs import Inputs, find_inputs
 from seisdisc.pipeline.batch import Batch, read_headers

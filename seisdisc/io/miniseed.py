@@ -55,9 +55,12 @@ def read_miniseed(path: str, head: bytes, size: int, span: Span | None) -> list[
 
 
 def _read_whole(path: str, head: bytes, size: int) -> list[Trace]:
-    is_whole = size % (_record_length(head) or size + 1) == 0
+    length = _record_length(head)
+    is_whole = length > 0 and size % length == 0
     try:
-        traces = _decode(path, head if is_whole and len(head) == size else None)
+        # A last record that does not state its length is read from a file, and dropped from a buffer.
+        in_memory = is_whole and len(head) == size and _record_length(head[-length:]) == length
+        traces = _decode(path, head if in_memory else None)
     except MiniSEEDError as error:
         if head[6:7] == b"V" and error.status_code == clibmseed.MS_NOTSEED:
             raise Unusable(Reason.NOT_WAVEFORM, "dataless SEED, which only describes stations") from None

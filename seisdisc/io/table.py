@@ -10,7 +10,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, TextIO
 
 from seisdisc.core.errors import InputError
@@ -157,6 +157,7 @@ def _find_header(file: TextIO, path: str, layout: Layout) -> int:
     )
 
 
+@lru_cache(maxsize=1024)
 def folded_name(name: str) -> str:
     """ "Onset (s)" is ``onset``, and "Origin time, UTC" is ``origin_time``."""
     return re.sub(r"_(s|sec|seconds|utc|deg)$", "", re.sub(r"[\W_]+", "_", name.casefold()).strip("_"))

@@ -37,7 +37,12 @@ DEPTH = 3
 def reconstruct(
     weights: Mapping[str, Array], scaled: Array, with_time: Array, library: ModuleType = np
 ) -> Array:
-    """Map members (or 1) by records by features to members by records by features.
+    """Map members (or 1) by records by features to members by records by features."""
+    return _encode(weights, scaled, with_time, library) @ weights["output.weight"] + weights["output.bias"]
+
+
+def _encode(weights: Mapping[str, Array], scaled: Array, with_time: Array, library: ModuleType) -> Array:
+    """Return each member's code for each record.
 
     Where ``with_time`` is 0 only the spectrum reaches the code. Envelopes are the easier sign to learn but
     travel worse, so the spectrum has to learn to do without them.
@@ -51,14 +56,16 @@ def reconstruct(
         # Convolutions alone could not tell where along the axis they are.
         hidden = hidden + weights[f"{branch}.position"]
         for layer in range(DEPTH):
-            hidden = _convolve(hidden, weights[f"{branch}{layer}.weight"], weights[f"{branch}{layer}.bias"])
+            hidden = _convolve(
+                hidden, weights[f"{branch}{layer}.weight"], weights[f"{branch}{layer}.bias"], library
+            )
         pooled_code = (
             library.concatenate([hidden.mean(2), library.amax(hidden, 2)], -1) @ weights[f"{branch}.weight"]
         )
         code = code + (pooled_code * with_time if branch == "time" else pooled_code)
     if "dense.weight" in weights:
         code = code + centred @ weights["dense.weight"]
-    return code.clip(0) @ weights["output.weight"] + weights["output.bias"]
+    return code.clip(0)
 
 
 def target_errors(output: Array, scaled: Array, signs: Array) -> Array:
@@ -76,27 +83,29 @@ def read(
     Novelty is how much nearer it lies to the target for what is neither than to the nearer of those.
     Networks of format 1 average their evidence without and with the envelopes.
     """
-    outputs = reconstruct(weights, scaled[None], np.array(with_time, np.float32).reshape(-1, 1, 1, 1))
-    errors = target_errors(outputs.mean(axis=-3), scaled, target_signs(scaled.shape[1])).reshape(
-        -1, len(scaled), 3
-    )
+    codes = _encode(weights, scaled[None], np.array(with_time, np.float32).reshape(-1, 1, 1, 1), np)
+    # The decoders are linear, so one product gives the mean of the members' outputs.
+    decoders, members = weights["output.weight"].reshape(-1, scaled.shape[1]), codes.shape[-3]
+    side_by_side = codes.swapaxes(-3, -2).reshape(-1, len(scaled), len(decoders))
+    outputs = side_by_side / members @ decoders + weights["output.bias"].mean(axis=0)
+    errors = target_errors(outputs, scaled, target_signs(scaled.shape[1]))
     earthquake, explosion, other = (
         errors[..., number] for number in (EARTHQUAKE_CLASS, EXPLOSION_CLASS, OTHER_CLASS)
     )
     return (earthquake - explosion).mean(axis=0), (np.minimum(earthquake, explosion) - other)[-1]
 
 
-def _convolve(hidden: Array, weight: Array, bias: Array) -> Array:
+def _convolve(hidden: Array, weight: Array, bias: Array, library: ModuleType) -> Array:
     """One layer, as one product of matrices. A weight with rows for two steps' values strides by two."""
     members, records, steps, values = hidden.shape
     stride, channels = weight.shape[1] // values, bias.shape[-1]
     taps, steps = weight.shape[2] // channels, steps // stride
-    products = hidden[:, :, : steps * stride].reshape(members, records * steps, -1) @ weight
-    products = products.reshape(len(weight), records, steps, taps, channels)
-    total = bias[:, None] + products[:, :, : steps - taps + 1, 0]
-    for tap in range(1, taps):
-        total += products[:, :, tap : steps - taps + 1 + tap, tap]
-    return total.clip(0)
+    hidden, kept = hidden[:, :, : steps * stride].reshape(members, records, steps, -1), steps - taps + 1
+    spans = library.concatenate([hidden[:, :, tap : tap + kept] for tap in range(taps)], -1)
+    by_tap = weight.reshape(len(weight), -1, taps, channels).swapaxes(1, 2).reshape(len(weight), -1, channels)
+    total = (spans.reshape(members, records * kept, -1) @ by_tap).reshape(len(weight), records, -1)
+    total += library.tile(bias, (kept,))  # NumPy is slow on short rows.
+    return total.clip(0).reshape(len(weight), records, kept, channels)
 
 
 def paper_target(weights: Weights, scaled: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from itertools import compress
 import numpy as np
 
 from seisdisc.core.event import Pick
+from seisdisc.core.grouping import in_stacks
 from seisdisc.core.record import Record
 from seisdisc.core.row import OnsetSource
 from seisdisc.picking.detection import (
@@ -82,19 +83,6 @@ class Search:
     def within(self, first_s: float, last_s: float) -> tuple[Record, float, float]:
         """Return the record, and that part of a stretch of time in which P can arrive."""
         return self.record, max(first_s, self.limits_s[0]), min(last_s, self.limits_s[1])
-
-
-def pick_onsets(searches: Sequence[Search]) -> list[Pick | None]:
-    """Return each record's P onset, without the other stations' help, or ``None`` where it has none.
-
-    >>> from seisdisc.core.record import Segment
-    >>> samples = np.random.default_rng(0).normal(size=6000)
-    >>> samples[2000:] *= 1 + 30 * np.exp(-np.arange(4000) / 500)
-    >>> (pick,) = pick_onsets([Search(Record("HHZ", 100.0, (Segment(0, samples),)))])
-    >>> round(pick.onset_s, 1)
-    20.0
-    """
-    return refine(find_onsets(searches))
 
 
 def arrival_span_s(origin_s: float, distance_km: float | None) -> tuple[float, float]:
@@ -181,11 +169,7 @@ def choose(detections: Sequence[Detection]) -> Detection | None:
 def refine(detections: Sequence[Detection | None]) -> list[Pick | None]:
     """Time each detection to the sample."""
     present = [each for each in detections if each]
-    picks = (
-        pick
-        for first in range(0, len(present), REFINED_AT_ONCE)
-        for pick in _refine(present[first : first + REFINED_AT_ONCE])
-    )
+    picks = iter(in_stacks(present, lambda _: None, lambda _: REFINED_AT_ONCE, lambda own, _: _refine(own)))
     return [next(picks) if each else None for each in detections]
 
 

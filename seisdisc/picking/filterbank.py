@@ -67,12 +67,12 @@ def cut_excerpts(starts: Sequence[tuple[Record, int]], frames: int, hop: int) ->
     largest = np.fmax(np.fmax.reduce(raw, axis=1), -np.fmin.reduce(raw, axis=1))[:, None]
     excerpts = np.empty(raw.shape, np.float32)
     np.multiply(raw, 1 / np.where(largest > 0, largest, 1), out=excerpts, casting="same_kind")
-    for row, own in zip(excerpts, runs, strict=True):
+    for excerpt, own in zip(excerpts, runs, strict=True):
         for start, stop in own:
             if stop - start > lead and (mirrored := min(lead, start)):
-                row[start - mirrored : start] = -row[start + mirrored : start : -1]
+                excerpt[start - mirrored : start] = -excerpt[start + mirrored : start : -1]
                 if start > mirrored:  # however short the gap, no filter may reach across it
-                    row[start - mirrored - 1] = np.nan
+                    excerpt[start - mirrored - 1] = np.nan
     return excerpts
 
 

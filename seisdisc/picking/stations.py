@@ -31,7 +31,16 @@ class _Arrival:
 
 
 def pick_stations(searches: Sequence[Search], given: Sequence[Pick | None]) -> list[Pick | None]:
-    """Return each station's P. A ``given`` pick stays as it is, unless it is a predicted time."""
+    """Return each station's P. A ``given`` pick stays as it is, unless it is a predicted time.
+
+    >>> import numpy as np
+    >>> from seisdisc.core.record import Record, Segment
+    >>> samples = np.random.default_rng(0).normal(size=6000)
+    >>> samples[2000:] *= 1 + 30 * np.exp(-np.arange(4000) / 500)
+    >>> (pick,) = pick_stations([Search(Record("HHZ", 100.0, (Segment(0, samples),)))], given=[None])
+    >>> round(pick.onset_s, 1)
+    20.0
+    """
     arrivals = list(map(_Arrival, searches, given))
     unknown = [each for each in arrivals if not each.given]
     for arrival, detection in zip(unknown, find_onsets([each.search for each in unknown]), strict=True):

@@ -31,7 +31,7 @@ from seisdisc.recipes.quality import LOW_SNR, has_dropout, looks_teleseismic, si
 from seisdisc.recipes.recipe import WINDOW_SAMPLES, Recipe
 from seisdisc.recipes.regional import REGIONAL_RECIPE, measure_regional
 
-AT_ONCE = 32  # windows that are measured together, which bounds the memory
+AT_ONCE = 64  # windows that are measured together, which bounds the memory
 
 Changes = dict[str, Any]
 """New values for a row's fields. They are gathered, since making a row anew takes time."""

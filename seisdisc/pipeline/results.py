@@ -6,6 +6,7 @@ from dataclasses import fields
 from typing import Any, TextIO
 
 from seisdisc.core.event import Verdict
+from seisdisc.core.frozen import field_values
 from seisdisc.io.cells import as_text, format_number, format_time
 from seisdisc.io.outputs import StrPath, atomic
 from seisdisc.io.table import delimiter_for
@@ -13,14 +14,15 @@ from seisdisc.io.table import delimiter_for
 
 def print_events(verdicts: Iterable[Verdict], stream: TextIO, delimiter: str = ",") -> None:
     writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
-    writer.writerow(field.name for field in fields(Verdict))
-    for v in verdicts:
-        writer.writerow(_cell(field.name, getattr(v, field.name)) for field in fields(Verdict))
+    writer.writerow(columns := [field.name for field in fields(Verdict)])
+    writer.writerows(map(_cell, columns, field_values(verdict)) for verdict in verdicts)
 
 
 def _cell(column: str, value: Any) -> str:
-    if value is None or isinstance(value, str):
-        return as_text(value or "")
+    if value is None or value == "":
+        return ""
+    if isinstance(value, str):
+        return as_text(value)
     if column == "flags":
         return " ".join(value)
     if column == "time":

@@ -54,7 +54,7 @@ def judge_events(
     always_label: bool = False,
 ) -> list[Verdict]:
     """Return a verdict for every event, usable or not, in order of id. ``known`` is from tables of events."""
-    verdicts = []
+    verdicts, known, nothing_given = [], known or {}, EventRow("")
     for own in split_by(outcomes, lambda outcome: outcome.row.event):
         rows = [outcome.row for outcome in own]
         log_odds, voters, doubt = vote(own, model.calibration.full_vote)
@@ -62,7 +62,7 @@ def judge_events(
         if log_odds is not None:
             probability = model.calibration.probability(log_odds)
             predicted, doubt = decide(probability, doubt, model.calibration, always_label)
-        given = (known or {}).get(rows[0].event, EventRow(""))
+        given = known.get(rows[0].event, nothing_given)
         origin = origin_of(rows)
         onsets = [row.onset_time for row in rows if row.onset_time is not None]
         ratios = [row.ps_ratio for row in rows if row.ps_ratio is not None]
@@ -97,7 +97,8 @@ def vote(
     Where no record may vote, the log odds are those of all the usable ones, and ``None`` if there are none.
     A station counts for less below log odds of ``full_vote``, and where its signal is weak.
 
-    >>> stations = [Outcome(Row("", status="ok"), code, log_odds=2.0) for code in ("XX.A", "XX.B")]
+    >>> from seisdisc.core.row import Status
+    >>> stations = [Outcome(Row("", status=Status.OK), code, log_odds=2.0) for code in ("XX.A", "XX.B")]
     >>> round(vote(stations)[0], 2)
     2.35
     """

@@ -128,12 +128,12 @@ def _clip_alike(onsets: Sequence[Onset], rate_hz: float, recipe: "Recipe") -> li
 
     raw = np.empty((len(onsets), lead + wanted + margin))
     held: list[int | Unusable] = []
-    for row, (record, onset_s) in zip(raw, onsets, strict=True):
+    for row, (record, onset_s) in enumerate(onsets):
         try:
-            held.append(_cut(row, record, onset_s, lead, wanted, needed))
+            held.append(_cut(raw[row], record, onset_s, lead, wanted, needed))
         except Unusable as fault:
             held.append(fault.with_traceback(None))
-            row.fill(0)
+            raw[row] = 0
     spikes = remove_spikes(raw)
     start = lead + round(recipe.delay_s * rate_hz)
     low, high = (extreme.reduce(raw[:, start : lead + wanted], axis=1) for extreme in (np.fmin, np.fmax))

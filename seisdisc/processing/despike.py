@@ -105,7 +105,7 @@ def _bridge_spike(samples: np.ndarray, step: int, least_step: float) -> bool:
             # The largest step on either side. Another spike, a little way off, is forgiven at twice the bar.
             ordered = sorted(earlier + later)
             usual = max(least_step, min(ordered[-1], 2 * max(beside, ordered[-WIDEST - 2])))
-            if height > RATIO * usual and abs(after - before) <= (width + 1) * usual:
+            if height > RATIO * usual and abs(after - before) <= min((width + 1) * usual, height / 2):
                 around[first:stop] = [
                     before + (after - before) * n / (width + 1) for n in range(1, width + 1)
                 ]

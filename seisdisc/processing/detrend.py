@@ -10,5 +10,6 @@ def detrend(windows: np.ndarray) -> np.ndarray:
     [[-1.0, 2.0, -1.0]]
     """
     time = np.arange(windows.shape[1]) - (windows.shape[1] - 1) / 2
-    line = np.stack([np.ones(len(time)), time], dtype=np.result_type(windows, np.float32))
-    return windows - (windows @ line.T / (line * line).sum(axis=1)) @ line
+    line, precision = np.stack([np.ones(len(time)), time]), np.result_type(windows, np.float32)
+    fit = windows @ line.T / (line * line).sum(axis=1)
+    return windows - fit.astype(precision) @ line.astype(precision)

@@ -96,7 +96,7 @@ def _envelopes(spectrum: np.ndarray, recipe: Recipe, frames: int) -> np.ndarray:
         for fold in range(0, len(gain), frames):
             part = gain[fold : fold + frames]
             bands[..., index, : len(part)] += spectrum[..., low + fold : low + fold + len(part)] * part
-    return summed_power(np.fft.ifft(bands, out=bands))
+    return summed_power(np.fft.ifft(bands))
 
 
 def summed_power(amplitudes: np.ndarray) -> np.ndarray:

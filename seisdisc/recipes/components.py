@@ -3,7 +3,9 @@
 It is blind to the tilt of the spectrum, so displacement, velocity and acceleration give the same features.
 """
 
+import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -49,7 +51,7 @@ class ThreeComponentRecipe(DefaultRecipe):
     @property
     def grid_names(self) -> tuple[list[str], list[str]]:
         bands = [f"level_{hz:.3g}hz" for hz in self.bands_hz[1:-1]]
-        centres_hz = np.array(self.bands_hz[1:-1]) @ self._groups()
+        centres_hz = np.array(self.bands_hz[1:-1]) @ self._groups
         groups = [f"{kind}_{hz:.3g}hz" for kind in ("snr", "horizontal_excess") for hz in centres_hz]
         return [*bands, *groups, *TIME_MARKS], [*SPECTRA, *SPECTRUM_MARKS]
 
@@ -66,7 +68,8 @@ class ThreeComponentRecipe(DefaultRecipe):
         """
         power = power or band_power(windows[:, 0], self)
         level, snr = self._envelopes(power)
-        spectrum = np.pad(modulation(power, self), ((0, 0), (0, 0), (0, len(SPECTRUM_MARKS))))
+        spectrum = np.zeros((len(windows), *self.grids[1]), np.float32)
+        spectrum[:, :, : len(SPECTRA)] = modulation(power, self)
         excess, shares = np.zeros_like(level), np.zeros((*level.shape[:2], 1), np.float32)
         held = ~np.isnan(windows[:, 1:, self.window_start])
         if (rows := held.any(axis=1)).any():
@@ -80,7 +83,7 @@ class ThreeComponentRecipe(DefaultRecipe):
             snr[rows] += share * (own_snr - snr[rows])
             joined = self._joined(spectrum[rows, :, : len(SPECTRA)], modulation(summed, self))
             spectrum[rows] = np.where(is_live, joined, spectrum[rows])
-        groups, marks = self._groups(), self._time_marks(power, distance_km)
+        groups, marks = self._groups, self._time_marks(power, distance_km)
         envelopes = np.concatenate([level + excess, snr @ groups, excess @ groups, shares, marks], axis=2)
         return np.hstack([part.reshape(len(part), -1) for part in (envelopes, spectrum)], dtype=np.float32)
 
@@ -90,7 +93,7 @@ class ThreeComponentRecipe(DefaultRecipe):
         Both are ratios within one band, which no site or sensor changes.
         """
         sliced = sliced_power(power, self)
-        level = np.log10(sliced)
+        level = np.log(sliced) / math.log(10)  # Several times as fast as ``np.log10``.
         snr = (level - np.log10(power.noise + TINY)[:, None]).clip(*self.snr_decades)
         return (level - np.log10(sliced.mean(axis=1, keepdims=True))).clip(-self.range_decades), snr
 
@@ -117,8 +120,9 @@ class ThreeComponentRecipe(DefaultRecipe):
         marks = no_noise, ended, np.tanh(3 * after_s), np.exp(-6 * (after_s - 0.15) ** 2).round(4)
         return np.nan_to_num(np.stack(marks, axis=2, dtype=np.float32))
 
+    @cached_property
     def _groups(self) -> np.ndarray:
-        """Return the matrix that averages neighbouring bands."""
+        """The matrix that averages neighbouring bands."""
         bands = len(self.bands_hz) - 2
         members = np.eye(self.band_groups, dtype=np.float32)[np.arange(bands) * self.band_groups // bands]
         return members / members.sum(axis=0)

@@ -21,5 +21,9 @@ class PaperRecipe(Recipe):
 
     def features(self, windows: np.ndarray, power: BandPower | None = None) -> np.ndarray:
         scaled = normalise(detrend(windows[:, self.window_start :]))
+        # The mean belongs to the first bin alone, and in float32 its rounding would spread to the others.
+        scaled -= (mean := scaled.mean(axis=1, keepdims=True))
         # Unless it has a scale factor of its own type, NumPy transforms float32 in double precision.
-        return self.window_samples * np.abs(np.fft.rfft(scaled, norm="forward"), dtype=np.float32)
+        amplitudes = np.abs(np.fft.rfft(scaled, norm="forward"))
+        amplitudes[:, :1] = mean
+        return np.multiply(amplitudes, self.window_samples, dtype=np.float32)

@@ -27,10 +27,11 @@ def looks_teleseismic(power: BandPower) -> np.ndarray:
     """
     frames, noise = power.window.shape[2], power.noise[:, :, None] + TINY
     low = (power.window[:, :3, -frames // 4 :] / noise[:, :3]).mean(axis=(1, 2))
-    high = np.median(
-        (power.window[:, 8:MAIN_BANDS, frames // 8 :] / noise[:, 8:MAIN_BANDS]).mean(axis=1), axis=1
-    )
-    return (low > 100) & (high < 5)
+    found = low > 100
+    for record in np.flatnonzero(found):
+        high = power.window[record, 8:MAIN_BANDS, frames // 8 :] / noise[record, 8:MAIN_BANDS]
+        found[record] = np.median(high.mean(axis=0)) < 5
+    return found
 
 
 def total_noise(power: BandPower) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The first version of the default recipe: the vertical's envelopes by band, and its fine spectrum."""
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -27,7 +28,7 @@ class DefaultRecipe(Recipe):
     trend_bins: int = 10
     removes_tilt: ClassVar[bool] = False
 
-    @property
+    @cached_property
     def bins_hz(self) -> np.ndarray:
         return np.linspace(0, self.bands_hz[-1], self.spectrum_bins + 1)[self.lowest_bin :]
 
@@ -36,7 +37,7 @@ class DefaultRecipe(Recipe):
         """The names of the values in each time slice, and of those in each frequency bin."""
         return [f"{kind}_{hz:.3g}hz" for kind in ("level", "snr") for hz in self.bands_hz[1:-1]], [*SPECTRA]
 
-    @property
+    @cached_property
     def grids(self) -> tuple[tuple[int, int], ...]:
         in_slice, in_bin = self.grid_names
         return (len(self.slice_edges) - 1, len(in_slice)), (len(self.bins_hz), len(in_bin))
@@ -61,9 +62,13 @@ def feature_vectors(windows: np.ndarray, recipe: Recipe, power: BandPower | None
 
 def sliced_power(power: BandPower, recipe: DefaultRecipe) -> np.ndarray:
     """Return the mean power as records by time slices by bands."""
-    widths = np.diff(recipe.slice_edges)
-    means = np.diag(1 / widths).repeat(widths, axis=1).astype(np.float32)
-    return means @ power.window.mT + TINY
+    return _slice_means(recipe.slice_edges) @ power.window.mT + TINY
+
+
+@lru_cache
+def _slice_means(edges: tuple[int, ...]) -> np.ndarray:
+    widths = np.diff(edges)
+    return np.diag(1 / widths).repeat(widths, axis=1).astype(np.float32)
 
 
 def time_frequency(power: BandPower, recipe: DefaultRecipe) -> np.ndarray:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from seisdisc.core.record import Record
-from seisdisc.core.row import Row
+from seisdisc.core.row import Row, Status
 from seisdisc.io.cells import format_time
 from seisdisc.models.model import Model
 from seisdisc.pipeline.measure import RecordView
@@ -29,7 +29,7 @@ def describe_file(channels: Sequence[ChannelReport], views: Sequence[RecordView]
         )
     for view in views:
         lines += ["", view.row.channel or view.row.path, *_describe_record(view.row, model)]
-        if view.row.status == "ok":
+        if view.row.status == Status.OK:
             lines += ["", *(f"  {line}" for line in describe_discriminants(view.row, view.distance_km))]
         if view.record:
             envelope = _draw_envelope(view.record, view.row.onset_s, view.recipe or model.recipe)

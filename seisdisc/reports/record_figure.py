@@ -10,11 +10,11 @@ from matplotlib.figure import Figure, SubFigure
 from seisdisc.core.channels import code_of
 from seisdisc.core.errors import UsageError
 from seisdisc.core.record import Record
+from seisdisc.core.row import Status
 from seisdisc.io.outputs import StrPath, atomic
 from seisdisc.models.model import Model
 from seisdisc.pipeline.measure import RecordView
 from seisdisc.pipeline.regional import measured_windows
-from seisdisc.processing.clip import WINDOW_SAMPLES
 from seisdisc.processing.resample import resample
 from seisdisc.reports.numbers import describe_discriminants, shown_probability
 from seisdisc.reports.waveforms import COLOURS, peak, shown_span, spectrum, thinned
@@ -60,7 +60,7 @@ def _draw_record(figure: SubFigure, view: RecordView, model: Model) -> None:
         return
     traces, spectrogram, spectra = figure.subplots(1, 3, width_ratios=(5, 3, 2))
     _draw_components(traces, view, record)
-    if row.status != "ok" or row.onset_s is None:
+    if row.status != Status.OK or row.onset_s is None:
         spectrogram.set_axis_off()
         spectra.set_axis_off()
         return
@@ -69,7 +69,7 @@ def _draw_record(figure: SubFigure, view: RecordView, model: Model) -> None:
         middle_s, top = row.onset_s + np.mean(span_s), traces.get_xaxis_transform()
         traces.text(middle_s, 1.01, phase, color=COLOURS[phase], ha="center", transform=top)
     recipe, (time_s, samples) = view.recipe or model.recipe, shown_span(record, row.onset_s)
-    window_s = recipe.delay_s + WINDOW_SAMPLES / recipe.rate_hz
+    window_s = recipe.delay_s + recipe.window_s
     near = np.abs(time_s - row.onset_s - 0.4 * window_s) <= 0.6 * window_s
     rate_hz = min(record.rate_hz, SPECTRA_RATE_HZ)
     samples = resample(np.nan_to_num(samples[near]), record.rate_hz, rate_hz)

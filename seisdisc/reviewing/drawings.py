@@ -17,7 +17,7 @@ from seisdisc.core.errors import Unusable
 from seisdisc.core.event import Event, Grouping, Origin
 from seisdisc.core.reasons import Reason
 from seisdisc.core.record import Record
-from seisdisc.core.row import OnsetSource, Row
+from seisdisc.core.row import OnsetSource, Row, Status
 from seisdisc.io.read import Files
 from seisdisc.models.model import Calibration, Model
 from seisdisc.pipeline.batch import Batch
@@ -25,7 +25,6 @@ from seisdisc.pipeline.measure import Job
 from seisdisc.pipeline.options import Options
 from seisdisc.pipeline.regional import best_distance_km, measured_windows
 from seisdisc.pipeline.workers import LocalWorkers, Workers
-from seisdisc.processing.clip import WINDOW_SAMPLES
 from seisdisc.processing.resample import resample
 from seisdisc.recipes.phases import REGIONAL_KM
 from seisdisc.recipes.recipe import Recipe
@@ -124,7 +123,7 @@ def _draw_batch(with_horizontals: int, samples: int, job: Job, batch: Batch) -> 
             if place not in event.indices[:with_horizontals]:
                 record = replace(record, horizontals=())
             drawn[event.id][place] = _waveforms(row, record, event.origin.time, job.model.recipe, samples)
-            if row.status == "ok":
+            if row.status == Status.OK:
                 usable.append((row, record, drawn[event.id][place]))
         if usable:
             rows, records, drawings = zip(*usable, strict=True)
@@ -143,7 +142,7 @@ def _records(
     margins_s = cut_s + 100, cut_s + REGIONAL_KM[1] * SHOWN_S_A_KM
     for own in list_stations(event, files, channel):
         files.make_room(own.paths)
-        is_usable = all(row.status == "ok" for _, row in own.rows)  # Else its onset may be the fault.
+        is_usable = all(row.status == Status.OK for _, row in own.rows)  # Else its onset may be the fault.
         for station in read_station(own, files, channel, margins_s if is_usable else None):
             if isinstance(station.record, Record):
                 yield station.index, rows[station.index], station.record
@@ -152,7 +151,7 @@ def _records(
 def _waveforms(row: Row, record: Record, event_time: float | None, recipe: Recipe, samples: int) -> Drawing:
     """Return the components round P, on one scale. With no P, more is shown, from the event's time on."""
     distance_km = best_distance_km(row, record, row.onset_s, row.s_onset_s)
-    after_s = recipe.delay_s + WINDOW_SAMPLES / recipe.rate_hz
+    after_s = recipe.delay_s + recipe.window_s
     if distance_km > 0:
         after_s = max(after_s, min(distance_km, REGIONAL_KM[1]) * SHOWN_S_A_KM)
     zero_s, is_picked = row.onset_s or 0.0, row.onset_s is not None and row.onset_s < record.duration_s

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from seisdisc.association.headers import split_by
 from seisdisc.catalogs.events import disagrees
 from seisdisc.core.event import EventRow, Verdict
+from seisdisc.core.grouping import split_by
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, OTHER, UNCERTAIN, label_named
 from seisdisc.core.reasons import Reason
 from seisdisc.core.row import Row

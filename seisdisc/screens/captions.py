@@ -22,7 +22,7 @@ from matplotlib.transforms import Transform
 
 from seisdisc.core.channels import code_of
 from seisdisc.core.reasons import Reason
-from seisdisc.core.row import OnsetSource, Row
+from seisdisc.core.row import OnsetSource, Row, Status
 from seisdisc.io.cells import format_time
 from seisdisc.reports.numbers import shown_probability
 from seisdisc.reports.waveforms import COLOURS
@@ -209,7 +209,7 @@ def quality(row: Row, assessed: Row | None) -> list[Phrase]:
     shown = assessed or row
     if row.reason.code == Reason.BAD_ONSET:
         return [Phrase("The onset is at fault: it is outside the record, or its time does not fit it.", RED)]
-    if assessed and assessed.status == "skipped":
+    if assessed and assessed.status == Status.SKIPPED:
         return [Phrase(f"The model cannot use it: {assessed.reason.sentence}", RED)]
     raised = dict.fromkeys(row.flags + shown.flags)  # Only the row has those that the other stations raise.
     flags = [Phrase(flag.replace("_", " "), AMBER, bold=True, size_pt=9) for flag in raised]

@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from seisdisc.association.headers import split_by
 from seisdisc.core.channels import station_of
 from seisdisc.core.errors import InputError, OutputError
+from seisdisc.core.grouping import split_by
 from seisdisc.core.reasons import NO_REASON, Reason
-from seisdisc.core.row import OnsetSource, Row
+from seisdisc.core.row import OnsetSource, Row, Status
 from seisdisc.io.columns import SAME_ONSET_S
 from seisdisc.io.inputs import Inputs
 from seisdisc.io.merge_rows import merge_rows
@@ -167,7 +167,7 @@ def _with_findings(row: Row, found: Row) -> Row:
         derived = [name for name in found.derived if name in ("event", "channel")]
         derived += [name for name in row.derived if name == "s_onset_s" or (is_auto and name == "onset_s")]
         row = replace(row, channel=found.channel, event=found.event, other_files=found.other_files)
-        return replace(row, status="ok", reason=NO_REASON, derived=tuple(derived))
+        return replace(row, status=Status.OK, reason=NO_REASON, derived=tuple(derived))
     return replace(found, label=row.label)
 
 

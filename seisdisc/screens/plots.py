@@ -9,7 +9,7 @@ from matplotlib.markers import CARETDOWNBASE
 from matplotlib.patches import Rectangle
 
 from seisdisc.core.row import Row
-from seisdisc.recipes.recipe import WINDOW_SAMPLES, Recipe
+from seisdisc.recipes.recipe import Recipe
 from seisdisc.reports.waveforms import peak, spectra, thinned
 from seisdisc.screens.captions import AMBER, BLUE, FAINT, GREEN, GREY, INK, PURPLE, RED, AxisTicks
 from seisdisc.screens.view import Series, View
@@ -62,7 +62,7 @@ class Waveform:
             artist.set_visible(row.onset_s is not None)
         onset_s, doubt_s = row.onset_s or 0, row.onset_uncertainty_s or 0
         self._pick.set(xdata=[onset_s] * 2, color=colour, linestyle="--" if colour == AMBER else "-")
-        self._window.set(x=onset_s + recipe.delay_s, width=WINDOW_SAMPLES / recipe.rate_hz)
+        self._window.set(x=onset_s + recipe.delay_s, width=recipe.window_s)
         self._doubt.set(x=onset_s - doubt_s, width=2 * doubt_s, color=colour)
         dashes = "--" if "s_onset_s" in row.derived else "-"
         self._s_pick.set(xdata=[row.s_onset_s or 0] * 2, visible=row.s_onset_s is not None, linestyle=dashes)

@@ -15,7 +15,7 @@ from seisdisc.core.errors import InputError
 from seisdisc.core.event import Station
 from seisdisc.core.reasons import NO_REASON, Reason
 from seisdisc.core.record import Record
-from seisdisc.core.row import OnsetSource, Row
+from seisdisc.core.row import OnsetSource, Row, Status
 from seisdisc.io.inputs import Inputs
 from seisdisc.io.outputs import StrPath
 from seisdisc.models.model import Model
@@ -253,7 +253,7 @@ class Session:
 
     def _picked(self, onset_s: float) -> Row:
         """Return the row with this onset as ``manual``, since an ``auto`` one would be picked again."""
-        row, start = replace(self.row, rejected=False, status="ok", reason=NO_REASON), self.record.start
+        row, start = replace(self.row, rejected=False, status=Status.OK, reason=NO_REASON), self.record.start
         return replace(
             row,
             onset_s=onset_s,
@@ -272,7 +272,7 @@ class Session:
         onset_s = self.row.onset_s
         if is_analysts(row) or onset_s is None or abs((found.onset_s or onset_s) - onset_s) < FAR_APART_S:
             return found
-        return replace(row, status="ok", reason=NO_REASON)
+        return replace(row, status=Status.OK, reason=NO_REASON)
 
     def _go_on(self, done: str) -> str:
         for block in (False, True):
@@ -298,7 +298,7 @@ def is_done(row: Row, needs_label: bool = False) -> bool:
 
 def _can_be_picked(row: Row) -> bool:
     mendable = (Reason.NO_ONSET, Reason.BAD_ONSET, Reason.GAP, Reason.REJECTED)
-    return row.status != "skipped" or row.reason.code in mendable
+    return row.status != Status.SKIPPED or row.reason.code in mendable
 
 
 def _name(row: Row) -> str:

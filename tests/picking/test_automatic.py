@@ -7,7 +7,11 @@ from hypothesis import strategies as st
 from scipy.signal import butter, resample_poly, sosfilt
 
 from seisdisc.core.record import Record, Segment
-from seisdisc.picking.automatic import Search, arrival_span_s, pick_onsets
+from seisdisc.picking.automatic import Search, arrival_span_s, find_onsets, refine
+
+
+def pick_onsets(searches):
+    return refine(find_onsets(searches))
 
 
 def noise(duration_s, seed=0):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from seisdisc.core.errors import Unusable
 from seisdisc.core.record import Record, Segment
-from seisdisc.processing.clip import clip_window
+from seisdisc.processing.clip import clip_window, clip_windows
 from seisdisc.recipes.recipe import LEAD_SAMPLES
 from seisdisc.recipes.registry import make_recipe
 from seisdisc.recipes.vectors import feature_vectors
@@ -94,3 +94,17 @@ def test_any_record_gives_finite_features_or_our_own_error(rate_hz, duration_s, 
     features = feature_vectors(cut.samples[None], recipe)
     assert features.shape == (1, recipe.size)
     assert np.isfinite(features).all()
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from([20, 40, 100, 125]), st.floats(0, 45), st.floats(-20, 20)), max_size=8)
+)
+def test_a_window_does_not_depend_on_the_records_that_are_cut_with_it(cases):
+    onsets = [(record_of(10**gain * noise(60 * rate_hz), rate_hz), s) for rate_hz, s, gain in cases]
+    for onset, together in zip(onsets, clip_windows(onsets, DEFAULT), strict=True):
+        if isinstance(together, Unusable):
+            assert together.reason == refusal(*onset).reason
+        else:
+            alone = clip_window(*onset, DEFAULT)
+            assert together[1:] == alone[1:]
+            np.testing.assert_allclose(together.samples, alone.samples, atol=1e-6)

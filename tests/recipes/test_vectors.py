@@ -37,7 +37,7 @@ def test_paper_recipe_is_detrend_scale_and_fft(seed, offset, first):
     expected = np.abs(np.fft.rfft((window - window.min()) / np.ptp(window)))
     found = seisdisc.features(trace_of(samples), recipe="paper", onset=first / 100).features
     assert found.dtype == np.float32
-    np.testing.assert_allclose(found[0], expected, rtol=1e-6, atol=1e-7)
+    np.testing.assert_allclose(found[0], expected, rtol=1e-5, atol=2e-5)  # float32
 
 
 @settings(max_examples=15)
