@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pymseed
@@ -19,7 +19,7 @@ from seisdisc.core.errors import Unusable
 from seisdisc.core.reasons import Flag, Reason
 from seisdisc.core.record import HEADERS_ONLY, Span, Trace, channel_id
 from seisdisc.io import limits
-from seisdisc.io.read import SEED_RECORD, scratch_file
+from seisdisc.io.read import LARGE_BYTES, SEED_RECORD, read_head, scratch_file
 
 DENSEST_SAMPLES_PER_BYTE = 7 / 4  # Steim-2
 BLOCK_BYTES = 1 << 16
@@ -48,7 +48,7 @@ def read_miniseed(path: str, head: bytes, size: int, span: Span | None) -> list[
         if span or size > min(limits.MAX_STRAY_BYTES, limits.MAX_RECORD_SAMPLES / DENSEST_SAMPLES_PER_BYTE):
             runs = _index(path, size, os.stat(path).st_mtime_ns)
             if span and runs:
-                return _undecoded(runs) if span == HEADERS_ONLY else _read_span(path, head, runs, span)
+                return _undecoded(runs) if span == HEADERS_ONLY else _read_span(path, runs, span)
     except MiniSEEDError:
         pass  # The whole file is tried, and says what is wrong.
     return _read_whole(path, head, size)
@@ -57,35 +57,51 @@ def read_miniseed(path: str, head: bytes, size: int, span: Span | None) -> list[
 def _read_whole(path: str, head: bytes, size: int) -> list[Trace]:
     length = _record_length(head)
     is_whole = length > 0 and size % length == 0
+    with suppress(MiniSEEDError, ValueError):
+        if is_whole and (found := _read_sound(path, head, size, length)):
+            return found
     try:
-        # A last record that does not state its length is read from a file, and dropped from a buffer.
-        in_memory = is_whole and len(head) == size and _record_length(head[-length:]) == length
-        traces = _decode(path, head if in_memory else None)
+        traces = MS3TraceList(path, unpack_data=True, skip_not_data=True)
     except MiniSEEDError as error:
         if head[6:7] == b"V" and error.status_code == clibmseed.MS_NOTSEED:
             raise Unusable(Reason.NOT_WAVEFORM, "dataless SEED, which only describes stations") from None
         return _read_refused(path, head)
-    complaints, found = pymseed.get_error_messages(), []
-    truncated = () if is_whole or not _ends_inside_a_record(path) else (Flag.TRUNCATED,)
-    for trace in traces:
-        channel = _seed_id(source_id := trace.sourceid)
-        flags = truncated + _damage(source_id, complaints) if complaints else truncated
-        for segment in trace:
-            start, samples = segment.starttime / 10**9, segment.take_np_datasamples()
-            found.append(Trace(channel, start, segment.samprate, samples, flags=flags))
-    if complaints and not found:
+    complaints = pymseed.get_error_messages()
+    if complaints and not len(traces):
         raise Unusable(Reason.UNREADABLE, UNDECODABLE)
-    if not found:
+    if not len(traces):
         raise Unusable(Reason.CUT_OFF, "the file ends inside its first miniSEED record; fetch it again")
+    flags = (Flag.TRUNCATED,) if not is_whole and _ends_inside_a_record(path) else ()
+    found = [
+        _trace(trace, segment, segment.take_np_datasamples(), flags + _damage(trace.sourceid, complaints))
+        for trace in traces
+        for segment in trace
+    ]
     return found + _lost_beginnings(path, traces) if complaints else found
 
 
-def _decode(path: str, content: bytes | None) -> MS3TraceList:
-    """Decoding the ``content`` is faster, but only in a file does libmseed step over what is no record."""
-    if content:
-        with suppress(MiniSEEDError):
-            return MS3TraceList(buffer=content, unpack_data=True)
-    return MS3TraceList(path, unpack_data=True, skip_not_data=True)
+def _read_sound(path: str, head: bytes, size: int, length: int) -> list[Trace]:
+    """Decode a small or a large file in a quicker way. Return nothing if libmseed finds any fault in it."""
+    # A last record that does not state its ``length`` would be dropped from a buffer.
+    if is_small := len(head) == size and _record_length(head[-length:]) == length:
+        traces = MS3TraceList(buffer=head, unpack_data=True)
+    elif size > LARGE_BYTES:  # Filling NumPy's large memory pages takes half as long as libmseed's own.
+        traces = MS3TraceList(path, record_list=True)
+    else:
+        return []
+    found, complaints = [], pymseed.get_error_messages()
+    for trace in traces:
+        for segment in trace:
+            if is_small:
+                found.append(_trace(trace, segment, segment.take_np_datasamples()))
+            else:
+                found.append(_trace(trace, segment, segment.create_numpy_array_from_recordlist()))
+                complaints += pymseed.get_error_messages()
+    return [] if complaints else found
+
+
+def _trace(trace: Any, segment: Any, samples: np.ndarray, flags: tuple[Flag, ...] = ()) -> Trace:
+    return Trace(_seed_id(trace.sourceid), segment.starttime / 10**9, segment.samprate, samples, flags=flags)
 
 
 def _undecoded(runs: list[_Run]) -> list[Trace]:
@@ -93,7 +109,7 @@ def _undecoded(runs: list[_Run]) -> list[Trace]:
     return [Trace(r.channel, r.counted_start, r.rate_hz, np.broadcast_to(np.nan, r.length)) for r in runs]
 
 
-def _read_span(path: str, head: bytes, runs: list[_Run], span: Span) -> list[Trace]:
+def _read_span(path: str, runs: list[_Run], span: Span) -> list[Trace]:
     """Copy the blocks that are needed to a scratch file, so that they are decoded as the whole would be."""
     ends = [*{run.channel: run for run in runs}.values(), *{run.channel: run for run in runs[::-1]}.values()]
     inside = [run for run in runs if span[0] - run.length / run.rate_hz < run.counted_start < span[1]]
@@ -102,7 +118,7 @@ def _read_span(path: str, head: bytes, runs: list[_Run], span: Span) -> list[Tra
             for first, stop in sorted({run.offsets for run in ends + inside}):
                 whole.seek(first)
                 file.write(whole.read(stop - first))
-        traces = _read_whole(part, head, os.path.getsize(part))
+        traces = _read_whole(part, *read_head(part))
     starts = {(run.channel, run.start): run.counted_start for run in runs if run.start != run.counted_start}
     return [replace(trace, start=starts.get((trace.channel, trace.start), trace.start)) for trace in traces]
 

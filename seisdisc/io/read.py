@@ -145,7 +145,7 @@ def is_seed(head: bytes) -> bool:
 
 def is_sac_or_seed(path: str) -> bool:
     with suppress(OSError, Unusable):
-        return is_seed(head := _head(path)[0]) or bool(sac.byte_order(head))
+        return is_seed(head := read_head(path)[0]) or bool(sac.byte_order(head))
     return False
 
 
@@ -169,7 +169,7 @@ def _side_files(path: str) -> list[str]:
     if named_like_waveform(path):
         return []
     with suppress(OSError, Unusable):
-        head = _head(path)[0]
+        head = read_head(path)[0]
         if head.startswith(b"43981"):
             return [os.path.splitext(path)[0] + ".QBN"]
         if found := _WFDISC_LINE.match(head):
@@ -204,7 +204,7 @@ def read_file(path: str, span: Span | None = None) -> list[Trace]:
 
 def _read(path: str, name: str, span: Span | None) -> list[Trace]:
     """``name`` is the user's file. ``path`` is the same, or an unpacked copy."""
-    (head, size), is_unpacked = _head(path), path != name
+    (head, size), is_unpacked = read_head(path), path != name
     # The libraries take "-" for standard input, and a name with "://" for something to download.
     path = (path if os.path.isabs(path) else os.path.join(os.getcwd(), path)).replace("://", ":/")
     if is_seed(head):
@@ -254,7 +254,7 @@ def _begins_like_a_waveform(path: str) -> bool:
     return True
 
 
-def _head(path: str) -> tuple[bytes, int]:
+def read_head(path: str) -> tuple[bytes, int]:
     """Return the beginning of a file, or all of a small one, and its size."""
     try:
         status = os.stat(path)

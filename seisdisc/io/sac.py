@@ -3,6 +3,7 @@
 The header is unpacked here, because importing ObsPy takes longer than classifying a file.
 """
 
+import io
 import math
 import re
 import struct
@@ -67,7 +68,7 @@ def read_sac(path: str, head: bytes, size: int, order: str, span: Span | None) -
         raise Unusable(Reason.CUT_OFF, "the file ends inside its SAC header; fetch it again")
     header = _header(struct.unpack_from(f"{order}70f40i{'8s' * 24}", head))
     _check_count(count := header.get("npts", UNSET), (size - HEADER_BYTES) // 4)
-    with open(path, "rb", buffering=0) as file:
+    with io.BytesIO(head) if len(head) == size else open(path, "rb", buffering=0) as file:
         if header["nvhdr"] == 7 and size >= HEADER_BYTES + 4 * count + FOOTER_BYTES:
             file.seek(HEADER_BYTES + 4 * count)
             doubles = struct.unpack(f"{order}22d", file.read(FOOTER_BYTES))

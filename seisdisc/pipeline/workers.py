@@ -159,11 +159,12 @@ def _start_worker(job: Job) -> None:
     from multiprocessing import parent_process
     from threading import Thread
 
-    from threadpoolctl import threadpool_limits
-
     global _job_here
     _job_here = job
-    threadpool_limits(1, "blas")
+    if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
+        from threadpoolctl import threadpool_limits
+
+        threadpool_limits(1, "blas")
     # Once glibc has freed a block this large, it keeps smaller ones for reuse and does not map them anew.
     bytes(30_000_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
