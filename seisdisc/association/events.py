@@ -4,7 +4,7 @@ import os
 import re
 from bisect import bisect
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, MutableMapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal
@@ -64,16 +64,17 @@ def needs_headers(rows: Sequence[Row]) -> bool:
 
 def associate(
     rows: Sequence[Row],
-    headers: Mapping[str, Sequence[Header]],
+    headers: MutableMapping[str, tuple[Header, ...]],
     by: GroupBy = "auto",
     false_starts: Collection[float] = (),
 ) -> list[Event]:
-    """Return the events of the rows. ``headers`` is by path, with an empty list for a file to pass over.
+    """Return the events of the rows. ``headers`` is by path, with none for a file to pass over.
 
-    ``false_starts`` are start times that are known to be placeholders.
+    It is emptied, so that an archive's headers do not stay in memory. ``false_starts`` are start times that
+    are known to be placeholders.
 
     >>> noon = (1.6e9, 1.6e9 + 60)
-    >>> headers = {f"ev/{s}.sac": [Header((f"XX.{s}..HHZ",), noon, has_vertical=True)] for s in "AB"}
+    >>> headers = {f"ev/{s}.sac": (Header((f"XX.{s}..HHZ",), noon, has_vertical=True),) for s in "AB"}
     >>> [(event.id, event.stations) for event in associate([Row(path) for path in headers], headers)]
     [('ev', ('XX.A', 'XX.B'))]
     """
@@ -93,12 +94,19 @@ def associate(
             _share_key(own, Grouping.FILE)
     together = split_by(arrivals, lambda arrival: arrival.key)[::-1]
     del arrivals  # Each event's arrivals are let go of once it is made, which keeps an archive's peak low.
-    events = [_event(together.pop()) for _ in range(len(together))]
-    return [replace(event, id=name) for event, name in zip(events, event_ids(events, headers), strict=True)]
+    events, first_channels = [], {}
+    while together:
+        events.append(event := _event(own := together.pop()))
+        if len(event.stations) == 1 and (len(event.rows) > 1 or event.rows[0].other_files):
+            first = min((s for arrival in own for s in arrival.stretches), key=lambda s: s.row.path)
+            first_channels[first.row.path] = "".join(first.header.channels[:1])
+    for number, name in enumerate(event_ids(events, first_channels)):
+        events[number] = replace(events[number], id=name)
+    return events
 
 
 def _stretches(
-    rows: Sequence[Row], headers: Mapping[str, Sequence[Header]], known_false: Collection[float]
+    rows: Sequence[Row], headers: MutableMapping[str, tuple[Header, ...]], known_false: Collection[float]
 ) -> list[Stretch]:
     def path_of(index: int) -> str:
         return rows[index].path
@@ -106,7 +114,7 @@ def _stretches(
     stretches = [
         Stretch(index, rows[index], header, header.span, rows[index].origin)
         for path, indices in groupby(sorted(range(len(rows)), key=path_of), path_of)
-        for index, header in _place(list(indices), rows, headers.get(path, NO_HEADERS))
+        for index, header in _place(list(indices), rows, headers.pop(path, NO_HEADERS))
     ]
     false_starts = placeholders((s.span[0], s.header, s.row.given_event) for s in stretches if s.span)
     false_starts.update(known_false)

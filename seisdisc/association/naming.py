@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from seisdisc.association.headers import Header
 from seisdisc.association.recordings import stem, stem_without_channel
 from seisdisc.core.event import Event, Grouping
 from seisdisc.core.labels import label_named
@@ -16,27 +15,32 @@ Route = tuple[str, ...]
 """The folders that lead to an event, and its own name."""
 
 
-def event_ids(events: Sequence[Event], headers: Mapping[str, Sequence[Header]]) -> list[str]:
+def event_ids(events: Sequence[Event], first_channels: Mapping[str, str]) -> list[str]:
     """Name each event as its table does, or else for its folder, its file or its time.
 
     An id that a table of ours already shows is kept, as long as it still stands for one event.
+    ``first_channels`` has a channel of each file whose event has several files of one station.
     """
-    given = [_given_id(event) for event in events]
-    claims = Counter(given)
-    taken = {name for name in given if name and claims[name] == 1}
+    ids = [_given_id(event) for event in events]
+    taken = {name for name, claims in Counter(ids).items() if name and claims == 1}
+    unnamed = [number for number, name in enumerate(ids) if name not in taken]
+    if not unnamed:
+        return ids
     in_folder = Counter(f for event in events for f in {os.path.dirname(row.path) for row in event.rows})
-    firsts = {min(row.path for row in event.rows) for event in events}
-    in_file = Counter(path for event in events for path in {row.path for row in event.rows} & firsts)
-    routes = {}
-    for number, (event, name) in enumerate(zip(events, given, strict=True)):
-        if name not in taken:
-            line = next((row.line for row in event.rows if row.given_event), None)
-            if line:  # Two tables use the id, so their folders tell it apart.
-                routes[number] = (*_parts(os.path.dirname(line.table)), name)
-            else:
-                routes[number] = _route(event, headers, in_folder, in_file)
-    made = _shortest_distinct(routes, taken)
-    return [made.get(number, name) for number, name in enumerate(given)]
+    uses = Counter(path for event in events for path in {row.path for row in event.rows})
+    shared = {path for path, count in uses.items() if count > 1}
+    del uses
+    routes = [_route(events[number], ids[number], first_channels, in_folder, shared) for number in unnamed]
+    del in_folder
+    names, numbers = _shortest_distinct(routes, taken), Counter[str]()
+    for number, route in zip(unnamed, routes, strict=True):
+        name = base = names[route]
+        while name in taken:  # Twins are numbered.
+            numbers[base] += 1
+            name = f"{base}#{numbers[base] + 1}"
+        taken.add(name)
+        ids[number] = name
+    return ids
 
 
 def time_name(time: float) -> str:
@@ -51,8 +55,11 @@ def _given_id(event: Event) -> str:
 
 
 def _route(
-    event: Event, headers: Mapping[str, Sequence[Header]], in_folder: Counter[str], in_file: Counter[str]
+    event: Event, given: str, first_channels: Mapping[str, str], in_folder: Counter[str], shared: set[str]
 ) -> Route:
+    """``in_folder`` counts each folder's events, and ``shared`` has the files that hold several."""
+    if line := next((row.line for row in event.rows if row.given_event), None):
+        return (*_parts(os.path.dirname(line.table)), given)  # Two tables use the id.
     first = min(row.path for row in event.rows)
     paths = {path for row in event.rows for path in (row.path, *row.other_files)}
     folder = os.path.dirname(first)
@@ -63,10 +70,10 @@ def _route(
         (owns_folder and event.grouping == Grouping.FOLDER) or (by_folder and not label_named(route[-1]))
     ):
         return route
-    if len(paths) == 1 and in_file[first] == 1:
-        return (*route, stem(first))
-    if len(event.stations) == 1 and len(paths) > 1 and in_file[first] == 1:
-        return (*route, stem_without_channel(first, headers[first][0].channels[0]) or stem(first))
+    if len(paths) == 1 and first not in shared:
+        return (*route, sys.intern(stem(first)))
+    if len(event.stations) == 1 and len(paths) > 1 and first not in shared:
+        return (*route, stem_without_channel(first, first_channels[first]) or stem(first))
     start = event.origin.time or event.rows[0].onset_time or (event.span and event.span[0])
     return (*route, time_name(start) if start else stem(first))
 
@@ -76,26 +83,14 @@ def _parts(folder: str) -> Route:
     return tuple(sys.intern(part) for part in os.path.abspath(folder).split(os.sep) if part)
 
 
-def _shortest_distinct(routes: dict[int, Route], taken: set[str]) -> dict[int, str]:
-    """The last parts of each route, as few as tell it from the others; twins are numbered."""
-    names: dict[Route, str] = {}
-    waiting = set(routes.values())
-    depth = 1
+def _shortest_distinct(routes: list[Route], taken: set[str]) -> dict[Route, str]:
+    """Return the last parts of each route, as few as tell it from the others."""
+    names = dict.fromkeys(routes, "")
+    waiting, depth = list(names), 1
     while waiting:
-        tails = {route: "/".join(route[-depth:]) for route in waiting}
-        counts = Counter(tails.values())
-        for route, tail in tails.items():
-            if (counts[tail] == 1 and tail not in taken) or depth >= len(route):
-                names[route] = tail
-        waiting -= names.keys()
+        for route in waiting:
+            names[route] = "/".join(route[-depth:])
+        counts = Counter(map(names.__getitem__, waiting))
+        waiting = [r for r in waiting if depth < len(r) and (counts[names[r]] > 1 or names[r] in taken)]
         depth += 1
-    ids = {}
-    numbers: Counter[str] = Counter()
-    for key, route in routes.items():
-        name = base = names[route]
-        while name in taken:
-            numbers[base] += 1
-            name = f"{base}#{numbers[base] + 1}"
-        taken.add(name)
-        ids[key] = name
-    return ids
+    return names

@@ -82,6 +82,7 @@ class Reason(StrEnum):
 class Explanation(str):
     """The text of a ``reason`` cell. It keeps its ``code`` and ``sentence``, so that nothing parses it."""
 
+    __slots__ = ("code", "sentence")
     code: Reason | None
     sentence: str
 

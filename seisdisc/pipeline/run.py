@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 import os
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -145,13 +146,13 @@ def run(
         passed_over = sum(not own for own in headers.values())
         false_starts = unrelated_starts(headers, Files(inputs.streams).traces)
         events = associate(inputs.rows, headers, options.group, false_starts)
-        del headers
+        headers.clear()
         inputs.rows.clear()
         origins = {row.event: row.origin.time for row in inputs.events if row.is_origin}
-        events = [_with_origin(event, origins.get(event.id)) for event in events]
+        events = [_with_origin(event, origins.get(event.id)) for event in events] if origins else events
         events = revise(events) if revise else events
         events = [_with_picks(event, inputs.picks) for event in events] if inputs.picks else events
-        groupings = {event.id: event.grouping for event in events}
+        groupings = {sys.intern(event.id): event.grouping for event in events}
         catalog_ids = {event.id: event.catalog_id for event in events if event.catalog_id}
         rows_in_all, done, keys = sum(len(event.rows) for event in events), 0, []
         batches, ahead = tee((key, batch, key in journal) for key, batch in _batches(events, inputs, job))

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
+from operator import attrgetter
 from statistics import fmean, median
 
 from seisdisc.core.event import EventRow, Verdict, origin_of
@@ -16,6 +18,7 @@ from seisdisc.recipes.quality import LOW_SNR
 DEEPEST_BLAST_KM = 5.0  # The depths of small events are often a few kilometres off.
 VOTE_CORRELATION = 0.7
 """Stations see the same source, so their errors agree: ten votes are worth little more than one."""
+WEAK_EVIDENCE = Reason.WEAK_EVIDENCE.because("the evidence is too weak for either class")
 TELESEISMIC = Reason.UNFAMILIAR.because(
     "long, slow shaking with no coda at high frequencies (a distant event?)"
 )
@@ -55,7 +58,9 @@ def judge_events(
 ) -> list[Verdict]:
     """Return a verdict for every event, usable or not, in order of id. ``known`` is from tables of events."""
     verdicts, known, nothing_given = [], known or {}, EventRow("")
-    for own in split_by(outcomes, lambda outcome: outcome.row.event):
+    by_event = attrgetter("row.event")
+    for _, same_event in groupby(sorted(outcomes, key=by_event), by_event):
+        own = list(same_event)
         rows = [outcome.row for outcome in own]
         log_odds, voters, doubt = vote(own, model.calibration.full_vote)
         probability, predicted = None, UNCERTAIN
@@ -86,7 +91,7 @@ def judge_events(
             p_waveform=probability and round(probability, 4),
         )
         verdicts.append(verdict)
-    return sorted(verdicts, key=lambda verdict: verdict.event)
+    return verdicts
 
 
 def vote(
@@ -132,7 +137,7 @@ def decide(
     """Return the label for a probability, and the reason for any doubt. The cost multiplies the odds."""
     weighted = calibration.cost * probability / (1 + (calibration.cost - 1) * probability)
     if not doubt and max(weighted, 1 - weighted) < calibration.confidence:
-        doubt = Reason.WEAK_EVIDENCE.because("the evidence is too weak for either class")
+        doubt = WEAK_EVIDENCE
     if doubt and not always_label:
         return UNCERTAIN, doubt
     return (EXPLOSION if weighted >= 0.5 else EARTHQUAKE), doubt
