@@ -1,5 +1,6 @@
 """Sorting items into groups: by a key, by links between them, or into stacks for NumPy."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
@@ -15,6 +16,16 @@ def split_by(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[lis
     for item in items:
         parts[key(item)].append(item)
     return list(parts.values())
+
+
+def even_parts(count: int, most: int) -> list[slice]:
+    """Cut so many items into the fewest parts of about one size, with ``most`` in each at most.
+
+    >>> ["abcde"[part] for part in even_parts(5, most=4)]
+    ['ab', 'cde']
+    """
+    parts = math.ceil(count / most)
+    return [slice(number * count // parts, (number + 1) * count // parts) for number in range(parts)]
 
 
 def in_stacks(
@@ -33,10 +44,7 @@ def in_stacks(
         by_key[key(item)].append(place)
     results: dict[int, Result] = {}
     for shared, places in by_key.items():
-        stacks = -(-len(places) // max(most(shared), 1))
-        for stack in (
-            places[n * len(places) // stacks : (n + 1) * len(places) // stacks] for n in range(stacks)
-        ):
+        for stack in map(places.__getitem__, even_parts(len(places), max(most(shared), 1))):
             results.update(zip(stack, work([items[place] for place in stack], shared), strict=True))
     return [results[place] for place in range(len(items))]
 

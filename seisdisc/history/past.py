@@ -134,7 +134,7 @@ def _waveform_entries(found: Inputs, jobs: int) -> Iterator[_Entry]:
     batches = [Batch(os.getcwd(), found.streams, paths=paths[n : n + 500]) for n in range(0, len(paths), 500)]
     with closing(LocalWorkers(Job(), jobs) if len(batches) > 1 else Workers(Job())) as workers:
         read = [own for part in workers.map(read_headers, batches) for own in part]
-    headers = {path: own if isinstance(own, list) else [] for path, own in zip(paths, read, strict=True)}
+    headers = {p: tuple(own) if isinstance(own, list) else () for p, own in zip(paths, read, strict=True)}
     for event in events + associate(others, headers):
         onsets = [row.onset_time for row in event.rows if row.onset_time]
         if event.span and not is_continuous(event.span):

@@ -10,7 +10,7 @@ from itertools import compress
 import numpy as np
 
 from seisdisc.core.event import Pick
-from seisdisc.core.grouping import in_stacks
+from seisdisc.core.grouping import even_parts
 from seisdisc.core.record import Record
 from seisdisc.core.row import OnsetSource
 from seisdisc.picking.detection import (
@@ -169,7 +169,7 @@ def choose(detections: Sequence[Detection]) -> Detection | None:
 def refine(detections: Sequence[Detection | None]) -> list[Pick | None]:
     """Time each detection to the sample."""
     present = [each for each in detections if each]
-    picks = iter(in_stacks(present, lambda _: None, lambda _: REFINED_AT_ONCE, lambda own, _: _refine(own)))
+    picks = (pick for part in even_parts(len(present), REFINED_AT_ONCE) for pick in _refine(present[part]))
     return [next(picks) if each else None for each in detections]
 
 

@@ -24,7 +24,7 @@ from seisdisc.pipeline.measure import Job, measure_stations
 from seisdisc.pipeline.outcome import Outcome, encode
 
 STACK_RECORDS = 256
-STACK_SAMPLES = 4_000_000
+HELD_SAMPLES = 4_000_000
 GROUP_STATIONS, GROUP_BYTES = 128, 12_000_000  # of one event, picked together
 
 
@@ -96,7 +96,7 @@ def _stacks(job: Job, batch: Batch) -> Iterator[list[tuple[Event, Station]]]:
     for group, paths in sorted(groups, key=lambda pair: min(pair[1])):
         event = group[0].event
         is_full = len(stack) >= STACK_RECORDS or (
-            sum(held.values()) >= STACK_SAMPLES and not files.keeps(paths)
+            sum(held.values()) >= HELD_SAMPLES and not files.keeps(paths)
         )
         if is_full or event.id in events:
             yield stack

@@ -1,15 +1,17 @@
 """The steps that each station's record goes through: pick, clip, features, and the model's vote."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from itertools import compress
+from typing import Any, Literal
 
 import numpy as np
 
 from seisdisc.core.errors import Unusable
 from seisdisc.core.event import Pick, Station
-from seisdisc.core.reasons import NO_REASON, Flag, Reason
+from seisdisc.core.grouping import even_parts
+from seisdisc.core.reasons import NO_REASON, Explanation, Flag, Reason
 from seisdisc.core.record import Record
 from seisdisc.core.row import OnsetSource, Row, Status
 from seisdisc.models.model import Model
@@ -32,9 +34,7 @@ from seisdisc.recipes.recipe import WINDOW_SAMPLES, Recipe
 from seisdisc.recipes.regional import REGIONAL_RECIPE, measure_regional
 
 AT_ONCE = 64  # windows that are measured together, which bounds the memory
-
-Changes = dict[str, Any]
-"""New values for a row's fields. They are gathered, since making a row anew takes time."""
+_QUALITY_FLAGS = Flag.LOW_SNR, Flag.NO_NOISE, Flag.DROPOUT
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Job:
 
     @property
     def window_s(self) -> float:
-        return WINDOW_SAMPLES / (self.recipe.rate_hz if self.recipe else 100.0)
+        return self.recipe.window_s if self.recipe else WINDOW_SAMPLES / 100
 
     @property
     def vector_size(self) -> int:
@@ -82,14 +82,23 @@ class RecordView:
     distance_km: float = math.nan
 
 
-class _Clipped(NamedTuple):
-    """A station's window, with its place among the stations and its given or estimated distance."""
+@dataclass(slots=True)
+class _Progress:
+    """What is known of one station so far. ``changes`` has new values for the fields of its ``row``."""
 
-    place: int
     row: Row
-    changes: Changes
-    distance_km: float
-    window: Window
+    changes: dict[str, Any]
+    distance_km: float = math.nan
+    """As given, or estimated from the onsets."""
+    log_odds: float | None = None
+    vector: np.ndarray | None = None
+
+    def skip(self, fault: Unusable) -> None:
+        self.changes |= {"status": Status.SKIPPED, "reason": fault.with_traceback(None).reason}
+
+    def doubt(self, reason: Explanation) -> None:
+        """Keep the record from voting, unless there is a reason for that already."""
+        self.changes["reason"] = self.changes["reason"] or reason
 
 
 def view_records(job: Job, stations: Sequence[Station]) -> list[RecordView]:
@@ -108,79 +117,66 @@ def view_records(job: Job, stations: Sequence[Station]) -> list[RecordView]:
 
 def measure_stations(job: Job, stations: Sequence[Station]) -> tuple[list[Outcome], np.ndarray]:
     """Return each station's outcome, and a vector for each usable one if the job keeps any."""
-    changes: list[Changes] = [{"status": Status.OK, "reason": NO_REASON, "flags": ()} for _ in stations]
-    records: dict[int, Record] = {}
-    for place, station in enumerate(stations):
+    progress = [_Progress(s.row, {"status": Status.OK, "reason": NO_REASON, "flags": ()}) for s in stations]
+    picked = _pick(job, list(zip(progress, (station.record for station in stations), strict=True)))
+    if job.recipe:
+        near = [
+            (own, record) for own, record in picked if job.recipe_at(own.distance_km) is not REGIONAL_RECIPE
+        ]
+        far = [(own, record) for own, record in picked if job.recipe_at(own.distance_km) is REGIONAL_RECIPE]
+        windows = clip_components([(record, own.changes["onset_s"]) for own, record in near], job.recipe)
+        for part in _usable(near, windows):
+            _measure_local(job, *part)
+        windows = [clip_regional(record, own.changes["onset_s"], own.distance_km) for own, record in far]
+        for part in _usable(far, windows):
+            _measure_regional(job, *part)
+    outcomes, reaches_far = [], job.recipe_at(math.inf) is REGIONAL_RECIPE
+    for station, own in zip(stations, progress, strict=True):
+        if own.changes["reason"] and reaches_far and own.row.distance_km is None:
+            own.changes["reason"] = asking_for_distance(own.changes["reason"])
+        outcomes.append(Outcome(own.row.changed(own.changes), station.code, station.index, own.log_odds))
+    vectors = [own.vector for own in progress if own.vector is not None]
+    return outcomes, np.array(vectors, np.float32).reshape(len(vectors), job.vector_size)
+
+
+def _pick(job: Job, stations: list[tuple[_Progress, Record | Unusable]]) -> list[tuple[_Progress, Record]]:
+    """Return the stations that get an onset, and skip the others."""
+    readable, least_demanding = [], job.recipe_at(math.inf)
+    for own, record in stations:
         try:
-            if station.row.rejected:
+            if own.row.rejected:
                 raise Unusable(Reason.REJECTED, "an analyst rejected this record")
-            if isinstance(station.record, Unusable):
-                raise station.record
-            changes[place]["flags"] = station.record.flags
-            if recipe := job.recipe_at(math.inf):  # the one that asks least
-                check_rate(station.record, recipe)
-            records[place] = station.record
+            if isinstance(record, Unusable):
+                raise record
+            own.changes["flags"] = record.flags
+            if least_demanding:
+                check_rate(record, least_demanding)
+            readable.append((own, record))
         except Unusable as fault:
-            changes[place] |= _skipped(fault)
-    picks = find_picks(
-        [(stations[place].row, record) for place, record in records.items()], job.onset, job.window_s
-    )
-    distances_km: dict[int, float] = {}
-    for (place, record), pick in zip(records.items(), picks, strict=True):
-        row = stations[place].row
-        changes[place] |= _pick_changes(row, record, pick, changes[place]["flags"])
-        if isinstance(pick, Pick) and job.recipe:
-            distances_km[place] = best_distance_km(row, record, pick.onset_s, pick.s_onset_s)
-    far = [place for place, km in distances_km.items() if job.recipe_at(km) is REGIONAL_RECIPE]
-    near = sorted(distances_km.keys() - far)
-    onsets = {place: (records[place], changes[place]["onset_s"]) for place in distances_km}
-
-    def usable(places: list[int], windows: Sequence[Window | Unusable]) -> list[_Clipped]:
-        clipped = []
-        for place, window in zip(places, windows, strict=True):
-            if isinstance(window, Unusable):
-                changes[place] |= _skipped(window)
-            else:
-                clipped.append(
-                    _Clipped(place, stations[place].row, changes[place], distances_km[place], window)
-                )
-        return clipped
-
-    local = usable(near, clip_components([onsets[place] for place in near], job.recipe)) if job.recipe else []
-    regional = usable(far, [clip_regional(*onsets[place], distances_km[place]) for place in far])
-    vectors = np.zeros((len(stations), job.vector_size), np.float32)
-    log_odds: dict[int, float] = {}
-    for clipped, measure in ((local, _measure_local), (regional, _measure_regional)):
-        for part in (clipped[first : first + AT_ONCE] for first in range(0, len(clipped), AT_ONCE)):
-            places = [own.place for own in part]
-            vectors[places], assessed = measure(job, part)
-            log_odds |= zip(places, assessed, strict=False)
-    outcomes = []
-    for place, (station, own) in enumerate(zip(stations, changes, strict=True)):
-        if own["reason"] and job.recipe_at(math.inf) is REGIONAL_RECIPE and station.row.distance_km is None:
-            own["reason"] = asking_for_distance(own["reason"])
-        outcomes.append(Outcome(station.row.changed(own), station.code, station.index, log_odds.get(place)))
-    return outcomes, vectors[[outcome.usable for outcome in outcomes]]
+            own.skip(fault)
+    picks = find_picks([(own.row, record) for own, record in readable], job.onset, job.window_s)
+    for (own, record), pick in zip(readable, picks, strict=True):
+        _note_pick(own, record, pick)
+    return [pair for pair, pick in zip(readable, picks, strict=True) if isinstance(pick, Pick)]
 
 
-def _skipped(fault: Unusable) -> Changes:
-    return {"status": Status.SKIPPED, "reason": fault.with_traceback(None).reason}
-
-
-def _pick_changes(row: Row, record: Record, pick: Pick | Unusable, flags: tuple[Flag, ...]) -> Changes:
+def _note_pick(own: _Progress, record: Record, pick: Pick | Unusable) -> None:
     """Put a pick into the row or, where there is none, take out the automatic one that the row had."""
-    derived = tuple(name for name in row.derived if name not in ("onset_s", "s_onset_s"))
+    row = own.row
+    derived = tuple([name for name in row.derived if name not in ("onset_s", "s_onset_s")])
     if isinstance(pick, Unusable):
-        if row.onset_source != OnsetSource.AUTO or pick.reason.code == Reason.BAD_ONSET:
-            return _skipped(pick)
-        cleared = dict.fromkeys(("onset_s", "onset_time", "onset_uncertainty_s"))
-        return _skipped(pick) | cleared | {"onset_source": OnsetSource.NONE, "derived": derived}
+        if row.onset_source == OnsetSource.AUTO and pick.reason.code != Reason.BAD_ONSET:
+            own.changes |= dict.fromkeys(("onset_s", "onset_time", "onset_uncertainty_s"))
+            own.changes |= {"onset_source": OnsetSource.NONE, "derived": derived}
+        own.skip(pick)
+        return
     if pick.source in (OnsetSource.AUTO, OnsetSource.HEADER):
         derived += ("onset_s",)
     if pick.s_onset_s is not None and (row.s_onset_s is None or "s_onset_s" in row.derived):
         derived += ("s_onset_s",)
-    return {
-        "flags": flags + pick.flags,
+    own.distance_km = best_distance_km(row, record, pick.onset_s, pick.s_onset_s)
+    own.changes |= {
+        "flags": record.flags + pick.flags,
         "onset_s": pick.onset_s,
         "onset_time": None if record.start is None else record.start + pick.onset_s,
         "onset_source": pick.source,
@@ -191,71 +187,90 @@ def _pick_changes(row: Row, record: Record, pick: Pick | Unusable, flags: tuple[
     }
 
 
-def _measure_local(job: Job, clipped: list[_Clipped]) -> tuple[np.ndarray, list[float]]:
-    """Note what is measured in each window. Return the vectors to keep, and the model's log odds."""
+def _usable(
+    picked: list[tuple[_Progress, Record]], windows: list[Window | Unusable]
+) -> Iterator[tuple[list[_Progress], list[np.ndarray]]]:
+    """Skip the stations that have no window, and yield the others with their samples, some at a time."""
+    stations, samples = [], []
+    for (own, _), window in zip(picked, windows, strict=True):
+        if isinstance(window, Unusable):
+            own.skip(window)
+        else:
+            own.changes["flags"] += window.flags
+            stations.append(own)
+            samples.append(window.samples)
+    for part in even_parts(len(stations), AT_ONCE):
+        yield stations[part], samples[part]
+
+
+def _measure_local(job: Job, stations: list[_Progress], windows: list[np.ndarray]) -> None:
     assert job.recipe
-    least = job.recipe.components if job.keep == "windows" else 1
-    samples = stack_components([own.window.samples for own in clipped], least)
+    samples = stack_components(windows, job.recipe.components if job.keep == "windows" else 1)
     power = band_power(samples[:, 0], job.recipe)
-    _note_quality(clipped, power)
+    _note_quality(stations, power)
     if job.keep == "windows" and not job.model:
-        return samples.reshape(len(samples), -1), []
-    known_km = [located_km(own.row.distance_km, own.row.origin, own.changes["onset_time"]) for own in clipped]
+        return _keep(stations, samples)
+    known_km = [
+        located_km(own.row.distance_km, own.row.origin, own.changes["onset_time"]) for own in stations
+    ]
     features = job.recipe.station_features(samples, np.array(known_km), power)
     if job.keep == "features" and not job.model:
-        return features, []
-    picks_s = np.array([(own.changes["onset_s"], own.changes["s_onset_s"]) for own in clipped], float)
-    distance_km, lag_s = np.array([own.distance_km for own in clipped]), picks_s[:, 1] - picks_s[:, 0]
+        return _keep(stations, features)
+    picks_s = np.array([(own.changes["onset_s"], own.changes["s_onset_s"]) for own in stations], float)
+    distance_km, lag_s = np.array([own.distance_km for own in stations]), picks_s[:, 1] - picks_s[:, 0]
     found = measure_discriminants(power, job.recipe, distance_km, lag_s, features)
-    log_odds = _assess(job.model, clipped, features)
-    if log_odds and job.recipe.version > 1:  # models of format 1 keep the results that they gave
-        for n in np.flatnonzero(looks_teleseismic(power)):
-            clipped[n].changes["reason"], log_odds[n] = clipped[n].changes["reason"] or TELESEISMIC, 0.0
-    return _note_results(job, clipped, samples, features, found), log_odds
+    _note_results(job, stations, samples, features, found)
+    if job.model:
+        _assess(job.model, stations, features)
+    if job.model and job.recipe.version > 1:  # Models of format 1 keep the results that they gave.
+        for own in compress(stations, looks_teleseismic(power)):
+            own.doubt(TELESEISMIC)
+            own.log_odds = 0.0
 
 
-def _measure_regional(job: Job, clipped: list[_Clipped]) -> tuple[np.ndarray, list[float]]:
-    samples = np.stack([own.window.samples for own in clipped])
-    measures = measure_regional(samples, np.array([own.distance_km for own in clipped]))
-    _note_quality(clipped, measures.power)
-    log_odds = _assess(job.model and job.model.regional, clipped, measures.features)
-    log_odds = [odds * weight for odds, weight in zip(log_odds, measures.weights.tolist(), strict=False)]
-    for n, (own, odds) in enumerate(zip(clipped, log_odds, strict=False)):
-        if reason := regional_objection(own.distance_km, measures.lacks_s[n]):
-            own.changes["reason"], log_odds[n] = reason, min(odds, 0) if reason.code == Reason.NO_S else 0.0
-    kept = samples[:, : job.recipe.components if job.recipe else 1]
-    return _note_results(job, clipped, kept, measures.features, measures.discriminants), log_odds
+def _measure_regional(job: Job, stations: list[_Progress], windows: list[np.ndarray]) -> None:
+    assert job.recipe
+    samples = np.stack(windows)
+    measures = measure_regional(samples, np.array([own.distance_km for own in stations]))
+    _note_quality(stations, measures.power)
+    _note_results(
+        job, stations, samples[:, : job.recipe.components], measures.features, measures.discriminants
+    )
+    if job.model and job.model.regional:
+        _assess(job.model.regional, stations, measures.features)
+        for own, weight, lacks_s in zip(stations, measures.weights.tolist(), measures.lacks_s, strict=True):
+            own.log_odds = (own.log_odds or 0.0) * weight
+            if reason := regional_objection(own.distance_km, lacks_s):
+                own.changes["reason"] = reason
+                own.log_odds = min(own.log_odds, 0) if reason.code == Reason.NO_S else 0.0
 
 
-def _assess(model: Model | None, clipped: list[_Clipped], features: np.ndarray) -> list[float]:
-    """Return each record's log odds, and note why any may not vote."""
-    if not model:
-        return []
+def _assess(model: Model, stations: list[_Progress], features: np.ndarray) -> None:
+    """Note each record's log odds, and why it may not vote if it may not."""
     log_odds, novelty = model.assess(features)
-    for own, score in zip(clipped, novelty.tolist(), strict=True):
-        own.changes["reason"] = own.changes["reason"] or objection(
-            model, own.row.distance_km, own.changes["flags"], score
-        )
-    return log_odds.tolist()
+    for own, odds, score in zip(stations, log_odds.tolist(), novelty.tolist(), strict=True):
+        own.log_odds = odds
+        own.doubt(objection(model, own.row.distance_km, own.changes["flags"], score))
+
+
+def _note_quality(stations: list[_Progress], power: BandPower) -> None:
+    measured = signal_to_noise(power).tolist(), power.has_noise.tolist(), has_dropout(power).tolist()
+    for own, snr, has_noise, drops_out in zip(stations, *measured, strict=True):
+        raised = has_noise and snr < LOW_SNR, not has_noise, drops_out
+        own.changes["flags"] += tuple(compress(_QUALITY_FLAGS, raised))
+        own.changes["snr"] = round(snr, 2) if has_noise else None
 
 
 def _note_results(
-    job: Job, clipped: list[_Clipped], samples: np.ndarray, features: np.ndarray, found: Discriminants
-) -> np.ndarray:
-    """Put the discriminants into the rows, and return the vectors that the job keeps."""
-    for own, cells in zip(clipped, found.cells(), strict=True):
-        own.changes.update(cells)
-    kept = {"windows": samples, "features": features, "discriminants": found.table(), None: features[:, :0]}
-    return kept[job.keep].reshape(len(clipped), -1)
+    job: Job, stations: list[_Progress], samples: np.ndarray, features: np.ndarray, found: Discriminants
+) -> None:
+    """Put the discriminants into the rows, and keep the vectors that the job asks for."""
+    for own, cells in zip(stations, found.cells(), strict=True):
+        own.changes |= cells
+    if job.keep:
+        _keep(stations, {"windows": samples, "features": features, "discriminants": found.table()}[job.keep])
 
 
-def _note_quality(clipped: list[_Clipped], power: BandPower) -> None:
-    snr = signal_to_noise(power)
-    raised = {
-        Flag.LOW_SNR: power.has_noise & (snr < LOW_SNR),
-        Flag.NO_NOISE: ~power.has_noise,
-        Flag.DROPOUT: has_dropout(power),
-    }
-    for n, (own, ratio) in enumerate(zip(clipped, snr.tolist(), strict=True)):
-        own.changes["flags"] += own.window.flags + tuple(flag for flag in raised if raised[flag][n])
-        own.changes["snr"] = round(ratio, 2) if power.has_noise[n] else None
+def _keep(stations: list[_Progress], vectors: np.ndarray) -> None:
+    for own, vector in zip(stations, vectors, strict=True):
+        own.vector = vector

@@ -50,7 +50,7 @@ def clip_regional(record: Record, onset_s: float, distance_km: float) -> Window 
         vertical = _clip_before_gap(record, onset_s, distance_km)
     except Unusable as fault:
         return fault.with_traceback(None)
-    samples = np.full((3, REGIONAL_RECIPE.cut_samples), np.nan)
+    samples = np.full((3, REGIONAL_RECIPE.cut_samples), np.nan, np.float32)
     samples[0] = vertical.samples
     for place, horizontal in enumerate(record.horizontals, 1):
         with suppress(Unusable):
