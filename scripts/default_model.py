@@ -4,8 +4,9 @@
 ``default`` goes on from there with the real sets and a teacher, and keeps its regional model.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import click
@@ -17,6 +18,7 @@ from scripts.real_sets import Pool, load_pool, real_noise
 from seisdisc.methods.adaptation import with_fingerprints
 from seisdisc.methods.augmentation import simulated_noise
 from seisdisc.methods.calibration import assign_folds, balanced_weights, fit_calibration
+from seisdisc.methods.dataset import RECORDS_AT_ONCE
 from seisdisc.methods.ensemble import (
     MEMBERS,
     Ensemble,
@@ -39,8 +41,7 @@ RECIPE = make_recipe()
 RANGE_KM = (0.0, 250.0)
 SIMULATED_KM = (1.0, 280.0)
 PRETRAINING = Schedule(steps=2000, batch=96, learning_rate=5e-3, weight_decay=0.2, input_noise=0.03)
-FINE_TUNING = replace(PRETRAINING, steps=500, learning_rate=2.5e-3, weight_decay=0.1)
-SIMULATED_SHARE = 0.6
+FINE_TUNING = replace(PRETRAINING, steps=500, learning_rate=2.5e-3, weight_decay=0.1, simulated=0.6)
 SHARES = {
     **{"france": 1.5, "carolinas": 1.2, "cascadia": 3, "onsets": 2, "norcal": 2, "network": 1},
     **{"rippled": 1.2, "slides": 1.8, "later": 2.7, "distant": 0.7},
@@ -88,18 +89,23 @@ def gather(data: Path, teacher: quakexnet.QuakeXNet) -> Material:
     pool, real, opinions = load_pool(rng, data), real_noise(data, held_out=False), []
     noise = np.concatenate([real, simulated_noise(rng, RECIPE, len(real) // 3)], dtype=np.float32)
 
-    def ask_teacher(batch: list[Copy]) -> None:
-        logits = teacher.logits(stack_components([copy.window for copy in batch], 3), LEAD_SAMPLES / 100)
-        # It leans to explosions by about 0.6.
-        log_odds = logits[:, quakexnet.EXPLOSION] - logits[:, quakexnet.EARTHQUAKE] - 0.6
-        opinions.append(np.where([copy.distance_km > TEACHER_KM for copy in batch], 0, log_odds))
+    def with_teacher(copies: Iterator[Copy]) -> Iterator[Copy]:
+        while batch := list(islice(copies, RECORDS_AT_ONCE)):
+            logits = teacher.logits(stack_components([copy.window for copy in batch], 3), LEAD_SAMPLES / 100)
+            # It leans to explosions by about 0.6.
+            log_odds = logits[:, quakexnet.EXPLOSION] - logits[:, quakexnet.EARTHQUAKE] - 0.6
+            opinions.append(np.where([copy.distance_km > TEACHER_KM for copy in batch], 0, log_odds))
+            yield from batch
 
     # The more often a record will be drawn, the more copies of it there are to draw from.
     counts = np.clip(np.round(400 * _weights(pool, np.ones(len(pool.sets), bool))), 1, 30).astype(int)
     simulated = simulated_copies(rng, 22_000, RECIPE, noise, SIMULATED_KM)
-    examples = make_examples(
-        chain(real_copies(rng, pool.dataset, counts, noise), simulated), RECIPE, ask_teacher
+    dataset = pool.dataset
+    originals = (
+        Copy(dataset.components(i), dataset.classes[i], i, km, km) for i, km in enumerate(dataset.distance_km)
     )
+    copies = chain(originals, real_copies(rng, dataset, counts, noise), simulated)
+    examples = make_examples(with_teacher(copies), RECIPE)
     unseen = make_examples(simulated_copies(rng, 1500, RECIPE, noise, SIMULATED_KM), RECIPE)
     return Material(pool, examples, _targets(examples.classes, np.concatenate(opinions)), unseen)
 
@@ -112,9 +118,8 @@ def _targets(classes: np.ndarray, teacher_log_odds: np.ndarray) -> np.ndarray:
 
 
 def build_simulated(material: Material) -> Model:
-    examples, own = material.examples, material.examples.record == NO_RECORD
-    simulated = Examples(examples.features[own], examples.classes[own], examples.record[own])
-    model = pretrain(np.random.default_rng([SEED, 2]), simulated, RECIPE, PRETRAINING, MEMBERS)
+    simulated = Examples(*(values[material.examples.record == NO_RECORD] for values in material.examples))
+    model = pretrain(np.random.default_rng([SEED, 2]), simulated, RECIPE, PRETRAINING)
     card = {"trained_on": f"simulations in {NOISE_CREDIT}", "seed": SEED}
     return replace(model, distance_km=RANGE_KM, card=card)
 
@@ -122,11 +127,11 @@ def build_simulated(material: Material) -> Model:
 def build_default(material: Material, start: Model, used: np.ndarray) -> Model:
     """Fine-tune and calibrate on the pool's records under the mask ``used``."""
     pool, dataset = material.pool, material.pool.dataset
-    scaled = replace(material.examples, features=start.scaling(material.examples.features))
+    scaled = material.examples._replace(features=start.scaling(material.examples.features))
     weights, folds = _weights(pool, used), assign_folds(dataset.classes, dataset.blocks, MEMBERS, SEED)
     rng = np.random.default_rng([SEED, 3])
     estimator = Ensemble(start.network.weights, FINE_TUNING, rng, targets=material.targets)
-    network = fine_tune(estimator, scaled, weights, folds, SIMULATED_SHARE)
+    network = fine_tune(estimator, scaled, weights, folds)
 
     # Real records count as in training, and unseen simulations as much: there are few real blasts.
     real = used & (dataset.classes != OTHER_CLASS) & (pool.sets != "rippled")

@@ -39,7 +39,7 @@ def few_examples(monkeypatch):
 
     monkeypatch.setattr(ensemble, "SIMULATIONS", 60)
     monkeypatch.setattr(ensemble, "COPIES_A_CLASS", 50)
-    monkeypatch.setattr(ensemble, "schedule_for", lambda records: (0.3, ensemble.Schedule(10, 24, 5e-4)))
+    monkeypatch.setattr(ensemble, "schedule_for", lambda *sizes: ensemble.Schedule(10, 24, 5e-4))
 
 
 def _with_a_small_screen(browser):

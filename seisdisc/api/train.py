@@ -95,7 +95,7 @@ def train(
     with one_thread():
         (learner,) = prepare(setups, dataset, plan.seed, start)
         trained = learner.fit(on_step=partial(settings.report, "Training"))
-    learned = dataset if setups[0].base == DEFAULT else dataset.take(dataset.classes != OTHER_CLASS)
+    learned = dataset if learner.learns_other else dataset.take(dataset.classes != OTHER_CLASS)
     model = replace(trained.model, calibration=replace(trained.model.calibration, prior=prior))
     seen = is_seen(start, dataset) if start else np.zeros(len(dataset.rows), bool)
     new, card = dataset.without(seen), _card(learned, seed)

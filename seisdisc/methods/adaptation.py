@@ -1,7 +1,7 @@
 """What a model has learned from, and how far fine-tuning may move it."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.stats import mannwhitneyu
@@ -9,10 +9,10 @@ from scipy.stats import mannwhitneyu
 from seisdisc.association.headers import is_continuous, placeholders
 from seisdisc.core.errors import InputError
 from seisdisc.core.record import SECONDS_PER_DAY
-from seisdisc.methods.calibration import balanced_weights
+from seisdisc.methods.calibration import balanced_weights, between
 from seisdisc.methods.dataset import Dataset
 from seisdisc.models.autoencoder import EXPLOSION_CLASS, OTHER_CLASS
-from seisdisc.models.model import Calibration, Model
+from seisdisc.models.model import Model
 from seisdisc.recipes.phases import REGIONAL_KM
 
 TIME_STEP_S = 10
@@ -117,12 +117,8 @@ def part_way(start: Model, tuned: Model, share: float) -> Model:
     """Return the model that lies this share of the way from ``start`` to ``tuned``."""
     if not share:
         return replace(start, name=tuned.name)
-    old, calibration = start.network.weights, asdict(start.calibration)
-    weights = {
-        name: (new - (1 - share) * (new - old.get(name, 0))).astype(new.dtype)
-        for name, new in tuned.network.weights.items()
-    }
-    moved = {
-        name: new - (1 - share) * (new - calibration[name]) for name, new in asdict(tuned.calibration).items()
-    }
-    return replace(tuned, network=replace(tuned.network, weights=weights), calibration=Calibration(**moved))
+    old, weights = start.network.weights, dict(tuned.network.weights)
+    for name, new in weights.items():
+        weights[name] = (new - (1 - share) * (new - old.get(name, 0))).astype(new.dtype)
+    calibration = between(start.calibration, tuned.calibration, share)
+    return replace(tuned, network=replace(tuned.network, weights=weights), calibration=calibration)

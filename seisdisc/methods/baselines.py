@@ -7,13 +7,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from seisdisc.methods.dataset import Dataset
+from seisdisc.methods.dataset import Dataset, in_batches
 from seisdisc.methods.estimator import Estimator
 from seisdisc.recipes.bands import band_power
 from seisdisc.recipes.discriminants import COLUMNS, measure_discriminants
 
 RATIO_BANDS = ("ps_ratio", "ps_ratio_4_6_hz", "ps_ratio_6_8_hz", "ps_ratio_8_12_hz", "ps_ratio_12_16_hz")
-STACK_RECORDS = 256
 
 
 @dataclass(eq=False, repr=False)
@@ -58,8 +57,7 @@ def log_ps_ratios(dataset: Dataset) -> np.ndarray:
     """Return records by ``RATIO_BANDS``, as ``classify`` measures them. An empty ratio counts as 0."""
     facts = np.array([(row.distance_km, row.onset_s, row.s_onset_s) for row in dataset.rows], float)
     ratios = np.zeros((len(facts), len(RATIO_BANDS)), np.float32)
-    for first in range(0, len(facts), STACK_RECORDS):
-        own = slice(first, first + STACK_RECORDS)
+    for own in in_batches(np.arange(len(facts))):
         distance_km, onset_s, s_onset_s = facts[own].T
         power = band_power(dataset.windows[own], dataset.recipe)
         found = measure_discriminants(power, dataset.recipe, distance_km, s_onset_s - onset_s)

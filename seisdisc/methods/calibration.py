@@ -1,6 +1,7 @@
 """Folds that never split an event, and the probability fitted to evidence from outside each fold."""
 
 from collections.abc import Callable
+from dataclasses import astuple
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -60,10 +61,8 @@ def fit_calibration(
     events do not claim certainty. Evidence that points the wrong way gives a probability near one half.
     """
     classes = is_explosion.astype(int)
-    if weights is None:
-        weights = balanced_weights(classes, events)
-    else:
-        weights = weights / np.bincount(classes, weights)[classes]
+    weights = balanced_weights(classes, events) if weights is None else weights
+    weights = weights / np.bincount(classes, weights)[classes]
     fewest = min(len(np.unique(events[classes == number])) for number in (0, 1))
     soft = np.where(classes, fewest + 1, 1) / (fewest + 2)
     centre, spread = weights @ evidence / 2, evidence.std() or 1.0
@@ -94,6 +93,10 @@ def calibrate_out_of_fold(
     for own in folds == np.unique(folds)[:, None]:
         log_odds[own] = calibrate(two & ~own).log_odds(evidence[own])
     return calibrate(two), log_odds
+
+
+def between(old: Calibration, new: Calibration, share: float) -> Calibration:
+    return Calibration(*(a + share * (b - a) for a, b in zip(astuple(old), astuple(new), strict=True)))
 
 
 def midway_calibration(evidence: np.ndarray, is_explosion: np.ndarray) -> Calibration:

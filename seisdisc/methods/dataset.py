@@ -86,12 +86,8 @@ class Dataset:
     @property
     def counts(self) -> dict[str, dict[str, int]]:
         """The numbers of usable records and events, for each class that has any."""
-        by_label = {label: self.events[self.classes == number] for label, number in CLASS_OF.items()}
-        return {
-            label: {"records": len(own), "events": len(set(own))}
-            for label, own in by_label.items()
-            if len(own)
-        }
+        held = {label: self.events[self.classes == number] for label, number in CLASS_OF.items()}
+        return {key: {"records": len(own), "events": len(set(own))} for key, own in held.items() if len(own)}
 
     def components(self, record: int) -> np.ndarray:
         """Return one record's window as components by samples, as many as the recipe reads."""

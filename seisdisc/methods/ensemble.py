@@ -6,14 +6,17 @@ out one fold of the events, so one pass gives both the model and the held-out ev
 
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import torch
+from torch.optim.adamw import adamw
 
 from seisdisc.methods.augmentation import simulated_noise
 from seisdisc.methods.calibration import (
     assign_folds,
     balanced_weights,
+    between,
     calibrate_out_of_fold,
     independent_events,
     midway_calibration,
@@ -42,12 +45,12 @@ LAYERS = {
     "frequency": ((2, 3, 24), (2, 3, 32), (2, 2, 32)),
 }
 """For each convolution: its stride, its taps (each as wide as the stride), and its channels."""
+FIRST_LAYERS = ("time.position", "time0", "frequency.position", "frequency0")
 CODE_UNITS = 32
 SHARPNESS = 2.0
+ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False, "maximize": False}
 MEMBERS = 5
 NO_FOLD = -1
-ORIGINAL_SHARE = 0.15
-"""Of a record's draws, however many copies it has: being unspoiled must say nothing of the class."""
 COPIES_A_CLASS = 2000
 COPIES_A_RECORD = (1, 24)
 SIMULATIONS = 500
@@ -60,8 +63,11 @@ START_IS_WORTH_EVENTS = 10
 class Schedule:
     """Of each batch, the share ``without_time`` has its envelopes muted.
 
-    The share ``foreign_spectrum`` gets another example's fine spectrum. A region has few quarries, and a
-    network that could always rely on their scallops would learn those by heart and neglect the envelopes.
+    The share ``foreign_spectrum`` gets another example's fine spectrum, or else a network would learn the
+    scallops of a region's few quarries by heart. The share ``simulated`` keeps what real events may not
+    show: other distances and sites, and what is neither class.
+    ``original`` is the share of a record's draws that show it unchanged, however many copies it has, so that
+    being unchanged says nothing of the class. Weights whose names start as in ``fixed`` are not trained.
     """
 
     steps: int = 500
@@ -71,6 +77,9 @@ class Schedule:
     input_noise: float = 0.02
     without_time: float = 0.25
     foreign_spectrum: float = 0.0
+    simulated: float = 0.3
+    original: float = 0.15
+    fixed: tuple[str, ...] = ()
 
 
 @dataclass(eq=False, repr=False)
@@ -106,15 +115,20 @@ class Ensemble(Estimator):
 class EnsembleLearner(Learner):
     """Augments and simulates once for all folds. Nothing so prepared passes from one record to another."""
 
-    def _prepare(self) -> None:
+    learns_other = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         rng, data = np.random.default_rng(self.seed), self.dataset
         noise, distance_km = simulated_noise(rng, data.recipe), distance_range_km(data.rows, data.recipe)
         start = self.start or starting_model(data.recipe, distance_km, self.seed)
         # A rare class's records are drawn more often, so they need more copies not to be learned by heart.
         copies = np.clip(COPIES_A_CLASS // np.bincount(data.classes)[data.classes], *COPIES_A_RECORD)
         simulated = simulated_copies(rng, SIMULATIONS, data.recipe, noise, distance_km)
-        examples = make_examples(chain(real_copies(rng, data, copies, noise), simulated), data.recipe)
-        self._start, self._examples = start, replace(examples, features=start.scaling(examples.features))
+        drawn = chain(real_copies(rng, data, copies, noise), simulated)
+        originals = Examples(self.inputs, data.classes, np.arange(len(copies)))
+        examples = make_examples(drawn, data.recipe, originals)
+        self._start, self._examples = start, examples._replace(features=start.scaling(examples.features))
 
     def predict_classes(self, train: np.ndarray, test: np.ndarray) -> np.ndarray:
         model = self.fit(train).model
@@ -137,18 +151,16 @@ class EnsembleLearner(Learner):
             folds[chosen] = assign_folds(classes, blocks, min(fewest, members), self.seed)
         # A direct path from the features to the code, zero at first, learns what holds only in one region.
         direct = np.zeros((members, examples.features.shape[1], CODE_UNITS), np.float32)
-        simulated_share, schedule = schedule_for(len(chosen))
+        schedule = schedule_for(len(chosen), fewest)
         estimator = Ensemble({"dense.weight": direct, **start.network.weights}, schedule, self.seed, on_step)
-        network = replace(
-            fine_tune(estimator, examples, weights, folds, simulated_share), kind=start.network.kind
-        )
+        network = replace(fine_tune(estimator, examples, weights, folds), kind=start.network.kind)
 
         # A few events place a threshold badly, so they move the start's calibration only part of the way.
         old, share = start.calibration, fewest**2 / (fewest**2 + START_IS_WORTH_EVENTS**2)
 
         def moved(new: Calibration) -> Calibration:
-            slope, intercept = new.slope - old.slope, new.intercept - old.intercept
-            return replace(old, slope=old.slope + share * slope, intercept=old.intercept + share * intercept)
+            # Beside a fitted intercept, log odds near zero no longer mark a record that says nothing.
+            return between(old, replace(old, slope=new.slope, intercept=new.intercept, full_vote=0.0), share)
 
         scaled, two, held_out = examples.features[chosen], classes != OTHER_CLASS, None
         if fewest < INNER_FOLDS:
@@ -160,48 +172,37 @@ class EnsembleLearner(Learner):
             calibration, held_out[0, chosen] = calibrate_out_of_fold(
                 evidence, classes, events, folds[chosen], moved
             )
-        distance_km = distance_range_km([data.rows[index] for index in chosen], data.recipe)
-        if self.start and start.distance_km:
-            distance_km = min(*distance_km, *start.distance_km), max(*distance_km, *start.distance_km)
-        model = replace(
-            start, network=network, calibration=calibration, distance_km=distance_km, name="unsaved"
-        )
-        return Trained(model, held_out)
+        return Trained(replace(start, network=network, calibration=calibration, name="unsaved"), held_out)
 
 
-def schedule_for(records: int) -> tuple[float, Schedule]:
-    """The simulations' share and the schedule. The more real records, the further the network may move."""
+def schedule_for(records: int, rarer_events: int) -> Schedule:
+    """The more records, the further the network may move. More steps would learn the rarer class by heart."""
     size = float(np.clip(np.log10(records / 100) / 1.5, 0, 1))
-    steps = round(70 * 2.8**size)
-    return 0.3 - 0.15 * size, Schedule(
-        steps,
+    return Schedule(
+        steps=min(70 + 2 * rarer_events, 500),
         batch=48,
-        learning_rate=5e-4 * 5**size,
+        learning_rate=5e-4 * 9**size,
         input_noise=0.05,
         without_time=0.25 - 0.25 * size,
-        foreign_spectrum=0.25 * size,
+        foreign_spectrum=0.65 * size,
+        original=0.15 + 0.6 * size,
+        fixed=FIRST_LAYERS,
     )
 
 
-def fine_tune(
-    estimator: Ensemble, scaled: Examples, weights: np.ndarray, folds: np.ndarray, simulated_share: float
-) -> Network:
-    """Fit to scaled examples, the real records' originals first. ``weights`` and ``folds`` describe those.
-
-    Simulations fill ``simulated_share`` of each batch, so that the network keeps what a few real events
-    cannot show: other distances and sites, and what is neither class.
-    """
+def fine_tune(estimator: Ensemble, scaled: Examples, weights: np.ndarray, folds: np.ndarray) -> Network:
+    """Fit to scaled examples, the real records' originals first. ``weights`` and ``folds`` describe those."""
     assert estimator.start
-    real = scaled.record != NO_RECORD
+    real, schedule = scaled.record != NO_RECORD, estimator.schedule
     record, classes = scaled.record[real], scaled.classes[real]
     is_original, copies = np.arange(len(record)) < len(weights), np.bincount(record)[record] - 1
-    chance = weights[record] * np.where(is_original, ORIGINAL_SHARE, (1 - ORIGINAL_SHARE) / copies)
-    chances = np.full((members_of(estimator.start), len(real)), simulated_share / np.count_nonzero(~real))
+    chance = weights[record] * np.where(is_original, schedule.original, (1 - schedule.original) / copies)
+    chances = np.full((members_of(estimator.start), len(real)), schedule.simulated / np.count_nonzero(~real))
     for member, fold in enumerate(_fold_left_out(estimator.start, folds)):
         own = chance * (folds[record] != fold)
         # Leaving out a fold must not tip the balance of the classes.
         own *= (np.bincount(classes, chance) / np.bincount(classes, own).clip(1e-12))[classes]
-        chances[member, real] = (1 - simulated_share) * own / own.sum()
+        chances[member, real] = (1 - schedule.simulated) * own / own.sum()
     return estimator.fit(scaled.features, scaled.classes, chances).network_
 
 
@@ -233,14 +234,12 @@ def starting_model(recipe: Recipe, distance_km: tuple[float, float], seed: int) 
         return shipped
     rng = np.random.default_rng(seed)
     copies = simulated_copies(rng, PRETRAINING_SIMULATIONS, recipe, simulated_noise(rng, recipe), distance_km)
-    return pretrain(rng, make_examples(copies, recipe), recipe, Schedule(), MEMBERS)
+    return pretrain(rng, make_examples(copies, recipe), recipe, Schedule())
 
 
-def pretrain(
-    rng: np.random.Generator, examples: Examples, recipe: Recipe, schedule: Schedule, members: int
-) -> Model:
+def pretrain(rng: np.random.Generator, examples: Examples, recipe: Recipe, schedule: Schedule) -> Model:
     scaling = fit_scaling(examples.features, keep_all=bool(recipe.grids))
-    start = initial_weights(rng, members, recipe.grids, len(scaling.kept))
+    start = initial_weights(rng, MEMBERS, recipe.grids, len(scaling.kept))
     network = Ensemble(start, schedule, rng).fit(scaling(examples.features), examples.classes).network_
     # Half the slope that holds on simulations, since real records are less tidy.
     calibration = Calibration(SHARPNESS / 2, 0.0, novelty_limit=0.0, full_vote=0.5)
@@ -285,8 +284,11 @@ def gradient_descent(
     ``classes`` holds each example's class, or a row with its share of each.
     """
     shares = np.eye(3, dtype=np.float32)[classes] if classes.ndim == 1 else classes
-    weights = {name: torch.tensor(array, requires_grad=True) for name, array in start.items()}
-    optimiser = torch.optim.AdamW(weights.values(), weight_decay=schedule.weight_decay, fused=True)
+    weights = {name: torch.tensor(array) for name, array in start.items()}
+    free = [weights[name].requires_grad_() for name in weights if not name.startswith(schedule.fixed)]
+    # The optimiser's state is kept here, since its class takes over a second to import torch's compiler.
+    means, squares = ([torch.zeros_like(weight) for weight in free] for _ in range(2))
+    counts, decay = [torch.zeros(()) for _ in free], schedule.weight_decay
     shape = (schedule.steps, schedule.batch)
     draws = np.stack([rng.choice(len(classes), shape, p=row / row.sum()) for row in chances], axis=1)
     signs = torch.from_numpy(target_signs(scaled.shape[1]))
@@ -294,8 +296,6 @@ def gradient_descent(
     with_time = (torch.arange(schedule.batch) >= schedule.without_time * schedule.batch).float()[:, None]
     foreign = int(schedule.foreign_spectrum * schedule.batch) if "time.position" in start else 0
     for step, draw in enumerate(draws):
-        done = (step + 0.5) / schedule.steps
-        optimiser.param_groups[0]["lr"] = schedule.learning_rate * min(done / 0.1, (1 - done) / 0.9)
         first = rng.integers(len(jitter) - schedule.batch)
         shown = scaled[draw]
         if foreign:
@@ -303,14 +303,13 @@ def gradient_descent(
             shown[:, -foreign:, envelopes:] = shown[:, :foreign, envelopes:]
         inputs = torch.from_numpy(shown + jitter[first : first + schedule.batch])
         errors = target_errors(reconstruct(weights, inputs, with_time, torch), inputs, signs)
-        optimiser.zero_grad()
-        _loss(errors, torch.from_numpy(shares[draw])).backward()
-        optimiser.step()
+        # The error against the example's own target, plus a contrast that pushes away from the others.
+        losses = torch.from_numpy(shares[draw]) * (errors - (-SHARPNESS * errors).log_softmax(-1))
+        loss, done = losses.sum(-1).mean(), (step + 0.5) / schedule.steps
+        slopes = [slope.contiguous() for slope in torch.autograd.grad(loss, free)]
+        rate = schedule.learning_rate * min(done / 0.1, (1 - done) / 0.9)
+        with torch.no_grad():
+            adamw(free, slopes, means, squares, [], counts, fused=True, lr=rate, weight_decay=decay, **ADAM)
         if on_step:
             on_step(step + 1, schedule.steps)
     return {name: tensor.detach().numpy() for name, tensor in weights.items()}
-
-
-def _loss(errors: torch.Tensor, shares: torch.Tensor) -> torch.Tensor:
-    """The error against the example's own target, plus a contrast that pushes away from the other targets."""
-    return (shares * (errors - (-SHARPNESS * errors).log_softmax(-1))).sum(-1).mean()

@@ -9,12 +9,14 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from seisdisc.models.dense import class_scores
 from seisdisc.models.model import Network
 
 
 class Estimator(ClassifierMixin, BaseEstimator, ABC):
-    """A classifier of features that are scaled to 0..1. A method supplies ``_fit`` and ``_scores``.
+    """A classifier of features that are scaled to 0..1. A method supplies ``_fit``.
 
+    It also supplies ``_scores``, unless it fits a network with one output a class.
     With two classes, ``evidence`` grows towards the second, and ``threshold_`` is where the method
     itself, with no calibration, starts to call that class.
     """
@@ -56,9 +58,9 @@ class Estimator(ClassifierMixin, BaseEstimator, ABC):
     def _fit(self, scaled: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> None:
         """``classes`` counts from 0, and the mean weight is 1."""
 
-    @abstractmethod
     def _scores(self, scaled: np.ndarray) -> np.ndarray:
         """Return records by classes. The highest score gives the class."""
+        return class_scores(self.network_.weights, scaled)
 
     def _evidence(self, scaled: np.ndarray) -> np.ndarray:
         scores = self._scores(scaled)

@@ -1,10 +1,9 @@
 """Feature vectors to learn from: real records, their augmented copies, and simulations."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -48,8 +47,7 @@ class Copy(NamedTuple):
     """The distance that the network is told: often NaN, and at times wrong."""
 
 
-@dataclass(frozen=True)
-class Examples:
+class Examples(NamedTuple):
     """``record`` indexes the real record behind each example, so that a copy stays in its fold."""
 
     features: np.ndarray
@@ -57,32 +55,27 @@ class Examples:
     record: np.ndarray
 
 
-def make_examples(
-    copies: Iterable[Copy], recipe: Recipe, on_batch: Callable[[list[Copy]], None] | None = None
-) -> Examples:
-    """Work out one batch's features while the next is being drawn, so that few windows are held."""
+def make_examples(copies: Iterable[Copy], recipe: Recipe, *first: Examples) -> Examples:
+    """Return the examples ``first`` and then the copies, whose features a second thread works out."""
 
-    def measure(batch: list[Copy]) -> tuple[np.ndarray, tuple[int, ...], tuple[int, ...]]:
+    def measure(batch: list[Copy]) -> Examples:
         windows, classes, record, _, shown_km = zip(*batch, strict=True)
-        if on_batch:
-            on_batch(batch)
-        return recipe.station_features(stack_components(windows), np.array(shown_km)), classes, record
+        features = recipe.station_features(stack_components(windows), np.array(shown_km))
+        return Examples(features, np.array(classes), np.array(record))
 
-    remaining, parts = iter(copies), list[Future[Any]]()
+    remaining, parts = iter(copies), list[Future[Examples]]()
     with ThreadPoolExecutor(1) as thread:
         while batch := list(islice(remaining, RECORDS_AT_ONCE)):
-            wait(parts[-1:])
+            wait(parts[-1:])  # so that few windows are held
             parts.append(thread.submit(measure, batch))
-    return Examples(*map(np.concatenate, zip(*(part.result() for part in parts), strict=True)))
+    return Examples(*map(np.concatenate, zip(*first, *(part.result() for part in parts), strict=True)))
 
 
 def real_copies(
     rng: np.random.Generator, dataset: Dataset, counts: np.ndarray, noise: np.ndarray
 ) -> Iterator[Copy]:
-    """Yield every record as it is, in order, and then ``counts[i]`` augmented copies of each."""
+    """Yield ``counts[i]`` augmented copies of each record."""
     classes, known_km = dataset.classes, dataset.distance_km
-    for record, km in enumerate(known_km):
-        yield Copy(dataset.components(record), classes[record], record, km, km)
     for record in np.repeat(np.arange(len(counts)), counts).tolist():
         # Each copy has its own generator, so that one record's samples change no other's copies.
         own, km = np.random.default_rng(rng.integers(2**63)), known_km[record]
@@ -118,9 +111,8 @@ def simulated_copies(
             km, s_lag_s = record.distance_km, record.s_minus_p_s
         # What is neither class gets a distance too, or else having one would rule it out.
         told_km = log_uniform(rng, nearest_km, farthest_km) if number == OTHER_CLASS else km
-        yield Copy(
-            augment(rng, window, recipe, noise, s_lag_s), number, NO_RECORD, km, _shown_km(rng, told_km)
-        )
+        window = augment(rng, window, recipe, noise, s_lag_s)
+        yield Copy(window, number, NO_RECORD, km, _shown_km(rng, told_km))
 
 
 def _shown_km(rng: np.random.Generator, distance_km: float) -> float:

@@ -39,6 +39,7 @@ SAMPLERS = {"oversample": RandomOverSampler, "undersample": RandomUnderSampler}
 BALANCINGS = (*SAMPLERS, "smote", "weights")
 SMOTE_NEIGHBOURS = 5
 INNER_FOLDS = 3
+UNCALIBRATED = Calibration(1.0, 0.0)
 LOWEST_BIN = 20
 FAMILIAR_PERCENT = 98
 """A saved network withholds its label from a record with more novelty than this share of held-out ones."""
@@ -72,23 +73,30 @@ class _Baseline(Network):
         return self.evidence(pooled(self.weights, scaled)), np.zeros(len(scaled))
 
 
+@dataclass(eq=False)
 class Learner:
     """A method with its ``inputs`` worked out once, to be fitted to many subsets of the records."""
 
-    def __init__(self, setup: "Setup", dataset: Dataset, seed: int = 0, start: Model | None = None) -> None:
-        self.setup, self.dataset, self.seed, self.start = setup, dataset, seed, start
-        self._check_classes(np.arange(len(dataset.rows)))
-        self.inputs = setup.method.inputs(dataset)
-        self._prepare()
+    setup: "Setup"
+    dataset: Dataset
+    seed: int = 0
+    start: Model | None = None
+    learns_other = False
 
-    def _prepare(self) -> None:
-        """Do any further work that all the fits share."""
+    def __post_init__(self) -> None:
+        self._check_classes(np.arange(len(self.dataset.rows)))
+        self.inputs = self.setup.method.inputs(self.dataset)
 
     def fit(self, chosen: np.ndarray | None = None, on_step: OnStep | None = None) -> Trained:
         """Learn earthquakes against explosions from the records under this mask, or from all."""
         chosen = np.arange(len(self.inputs))[slice(None) if chosen is None else chosen]
         self._check_classes(chosen)
+        chosen = chosen[self.learns_other | (self.dataset.classes[chosen] != OTHER_CLASS)]
         trained = self._fit(chosen, on_step)
+        limits_km = distance_range_km([self.dataset.rows[index] for index in chosen], self.dataset.recipe)
+        if self.start and (before_km := self.start.distance_km):
+            limits_km = min(*limits_km, *before_km), max(*limits_km, *before_km)
+        trained = replace(trained, model=replace(trained.model, distance_km=limits_km))
         return self._limit_adaptation(trained, self.start, chosen) if self.start else trained
 
     def _limit_adaptation(self, trained: Trained, start: Model, chosen: np.ndarray) -> Trained:
@@ -111,7 +119,6 @@ class Learner:
     def _fit(self, chosen: np.ndarray, on_step: OnStep | None) -> Trained:
         """Tune and calibrate on inner folds, then fit once more to all the records."""
         setup, candidates = self.setup, self._candidates()
-        chosen = chosen[self.dataset.classes[chosen] != OTHER_CLASS]
         classes, blocks = self.dataset.classes[chosen], self.dataset.blocks[chosen]
         parameters, held_out = candidates[0], None
         has_enough_events = min(independent_events(classes, blocks).values()) >= INNER_FOLDS
@@ -125,9 +132,8 @@ class Learner:
             calibration, held_out = replace(calibration, novelty_limit=UNTESTED_LIMIT), None
         if setup.raw:
             calibration = replace(calibration, intercept=-calibration.slope * estimator.threshold_)
-        distance_km = distance_range_km([self.dataset.rows[index] for index in chosen], model.recipe)
         tuned = {name: value for name, value in parameters.items() if len(setup.grid[name]) > 1}
-        return Trained(replace(model, calibration=calibration, distance_km=distance_km), held_out, tuned)
+        return Trained(replace(model, calibration=calibration), held_out, tuned)
 
     def _candidates(self) -> list[dict[str, Any]]:
         """Return the parameters to try. The middle one comes first, for when events are too few to choose."""
@@ -164,16 +170,15 @@ class Learner:
         scaling, bands = fit_scaling(inputs), {}
         seeded = {"random_state": self.seed} if setup.takes("random_state") else {}
         estimator = clone(setup.method.estimator).set_params(**parameters, **seeded)
-        estimator.fit(
-            *balance(balancing, scaling(inputs), data.classes[chosen], data.events[chosen], self.seed)
-        )
+        classes, events = data.classes[chosen], data.events[chosen]
+        estimator.fit(*balance(balancing, scaling(inputs), classes, events, self.seed))
         if setup.bands:  # the network pools and scales the spectrum itself
             bands = {f"bands.{name}": array for name, array in (asdict(scaling) | {"edges": edges}).items()}
             scaling = _unscaled(data.recipe.size)
         network: Network = _Baseline("", bands, estimator.evidence)
         if setup.method.saves:
             network = Network(estimator.network_.kind, {**estimator.network_.weights, **bands})
-        return Model(setup.name, data.recipe, scaling, network, Calibration(1.0, 0.0)), estimator
+        return Model(setup.name, data.recipe, scaling, network, UNCALIBRATED), estimator
 
     def _check_classes(self, chosen: np.ndarray) -> None:
         data = self.dataset
@@ -189,12 +194,10 @@ class Learner:
 class Majority(Learner):
     """Answers with the commoner class of all records. Within folds, that would flip on balanced data."""
 
-    def _fit(self, chosen: np.ndarray, on_step: OnStep | None) -> Trained:
+    def fit(self, chosen: np.ndarray | None = None, on_step: OnStep | None = None) -> Trained:
         log_odds = majority_log_odds(self.dataset.classes)
         network = _Baseline("", {}, lambda inputs: np.full(len(inputs), log_odds))
-        return Trained(
-            Model(self.setup.name, self.dataset.recipe, _unscaled(0), network, Calibration(1.0, 0.0))
-        )
+        return Trained(Model(self.setup.name, self.dataset.recipe, _unscaled(0), network, UNCALIBRATED))
 
     def predict_classes(self, train: np.ndarray, test: np.ndarray) -> np.ndarray:
         return np.full(test.sum(), np.bincount(self.dataset.classes).argmax())
@@ -209,12 +212,11 @@ class ConceptLearner(Learner):
             super()._check_classes(chosen)
 
     def _fit(self, chosen: np.ndarray, on_step: OnStep | None) -> Trained:
-        data, chosen = self.dataset, chosen[self.dataset.classes[chosen] != OTHER_CLASS]
-        concept, *others = np.unique(data.classes[chosen]).tolist()
+        concept, *others = np.unique(self.dataset.classes[chosen]).tolist()
         if others:
             return super()._fit(chosen, on_step)
         parameters = self._candidates()[0] | {"concept": concept}
-        folds = np.unique(data.blocks[chosen], return_inverse=True)[1] % INNER_FOLDS
+        folds = np.unique(self.dataset.blocks[chosen], return_inverse=True)[1] % INNER_FOLDS
         errors = np.empty(len(chosen))
         for own in folds == np.unique(folds)[:, None]:
             model, _ = self._fit_once(chosen[~own], parameters, "")
@@ -225,8 +227,7 @@ class ConceptLearner(Learner):
         slope = np.log(0.6 / 0.4).item() / max(threshold - best, 1e-9)
         intercept = slope * threshold * (1 if concept == EXPLOSION_CLASS else -1)
         calibration = Calibration(slope, intercept, novelty_limit=threshold)
-        model = replace(self._fit_once(chosen, parameters, "")[0], calibration=calibration)
-        return Trained(replace(model, distance_km=distance_range_km(data.take(chosen).rows, data.recipe)))
+        return Trained(replace(self._fit_once(chosen, parameters, "")[0], calibration=calibration))
 
 
 def assess(model: Model, inputs: np.ndarray) -> np.ndarray:

@@ -7,7 +7,6 @@ import torch
 
 from seisdisc.core.errors import UsageError
 from seisdisc.methods.estimator import Estimator
-from seisdisc.models import dense
 from seisdisc.models.autoencoder import EXPLOSION_CLASS, paper_errors, paper_target
 from seisdisc.models.dense import Weights, forward
 from seisdisc.models.model import Network
@@ -107,9 +106,6 @@ class Perceptron(_OneHiddenLayer):
         trained = self._train(scaled, targets, weights)
         trained |= {name: trained[name][..., :count] for name in ("output.weight", "output.bias")}
         self.network_ = Network("discriminator", trained)
-
-    def _scores(self, scaled: np.ndarray) -> np.ndarray:
-        return dense.class_scores(self.network_.weights, scaled)
 
 
 def class_signs(count: int, size: int) -> np.ndarray:

@@ -40,6 +40,3 @@ class RadialBasisNetwork(Estimator):
         if len(distinct) <= count:
             return distinct
         return KMeans(count, max_iter=20, random_state=self.random_state).fit(distinct).cluster_centers_
-
-    def _scores(self, scaled: np.ndarray) -> np.ndarray:
-        return dense.class_scores(self.network_.weights, scaled)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -47,6 +48,9 @@ class Method:
         return self.estimator is None or get_tags(self.estimator).classifier_tags.multi_class
 
 
+PENALTIES = (10_000, 1000, 100, 10, 1)
+_baseline = partial(Method, recipe="default", saves=False)
+
 METHODS = {
     DEFAULT: Method(
         "The default: an ensemble of convolutional target-shifted autoencoders",
@@ -68,33 +72,19 @@ METHODS = {
         "Rebuilds the input and names the class from one hidden layer",
         Perceptron(hidden=64, reconstruction=0.1),
     ),
-    "logistic": Method(
-        "Logistic regression",
-        Logistic(),
-        "default",
-        grid={"penalty": (10_000, 1000, 100, 10, 1)},
-        balancing="weights",
-        saves=False,
+    "logistic": _baseline(
+        "Logistic regression", Logistic(), grid={"penalty": PENALTIES}, balancing="weights"
     ),
-    "ps-ratio": Method(
+    "ps-ratio": _baseline(
         "The high-frequency P/S amplitude ratio alone",
         Discriminant(),
-        "default",
         inputs=log_ps_ratios,
         grid={"column": range(len(RATIO_BANDS))},
-        saves=False,
     ),
-    "snr": Method(
-        "The signal-to-noise ratio alone",
-        Discriminant(),
-        "default",
-        inputs=log_snr,
-        grid={"sign": (1, -1)},
-        saves=False,
+    "snr": _baseline(
+        "The signal-to-noise ratio alone", Discriminant(), inputs=log_snr, grid={"sign": (1, -1)}
     ),
-    MAJORITY: Method(
-        "Always the commoner class", None, "default", inputs=log_snr, saves=False, learner=Majority
-    ),
+    MAJORITY: _baseline("Always the commoner class", inputs=log_snr, learner=Majority),
     VOTE: Method("The majority vote of the other methods named", saves=False),
 }
 
@@ -227,11 +217,8 @@ def prepare(
 def checked_model(model: Model, recipe: str | None, rate_hz: float | None, delay_s: float | None) -> Model:
     """Return the model, and refuse settings that contradict those that it was trained with."""
     own = model.recipe
-    for name, asked, fixed in (
-        ("recipe", recipe, own.name),
-        ("rate", rate_hz, own.rate_hz),
-        ("delay", delay_s, own.delay_s),
-    ):
+    settings = ("recipe", recipe, own.name), ("rate", rate_hz, own.rate_hz), ("delay", delay_s, own.delay_s)
+    for name, asked, fixed in settings:
         if asked is not None and asked != fixed:
             raise UsageError(
                 f"{model.name} works at its own {name}, {fixed}, not {asked}; leave out --{name}"

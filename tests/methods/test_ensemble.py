@@ -69,11 +69,22 @@ def test_both_classes_are_shown_unspoiled_as_often_whatever_their_copies(monkeyp
     examples = Examples(np.zeros((len(record), 1)), np.where(record == NO_RECORD, 2, record), record)
     given = []
     monkeypatch.setattr(ensemble, "gradient_descent", lambda *arguments: given.append(arguments[4][0]))
-    estimator = ensemble.Ensemble(load_model().network.weights)
-    ensemble.fine_tune(estimator, examples, np.ones(2), np.full(2, ensemble.NO_FOLD), 0.2)
+    estimator = ensemble.Ensemble(load_model().network.weights, Schedule(simulated=0.2))
+    ensemble.fine_tune(estimator, examples, np.ones(2), np.full(2, ensemble.NO_FOLD))
     (chances,) = given
     assert chances[0] == pytest.approx(chances[1])
     assert np.bincount(examples.classes, chances / chances.sum()) == pytest.approx([0.4, 0.4, 0.2])
+
+
+def test_only_the_weights_that_are_not_fixed_move_and_by_the_step_of_adamw():
+    start, rng = load_model().network.weights, np.random.default_rng(0)
+    scaled = rng.random((20, start["output.bias"].shape[-1]), np.float32)
+    schedule = Schedule(steps=1, batch=8, learning_rate=0.018, weight_decay=0, fixed=("time0",))
+    trained = ensemble.gradient_descent(rng, start, scaled, np.arange(20) % 2, np.ones((5, 20)), schedule)
+    moved = {name: np.abs(trained[name] - weight).max() for name, weight in start.items()}
+    assert moved.pop("time0.weight") == moved.pop("time0.bias") == 0
+    # Adam's first step is as long as its rate, which half way through training is 5/9 of the highest.
+    assert list(moved.values()) == pytest.approx([0.01] * len(moved), rel=0.01)
 
 
 def test_a_share_of_each_batch_keeps_its_envelopes_and_gets_another_spectrum(monkeypatch):
