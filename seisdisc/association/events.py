@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, MutableMapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from operator import attrgetter
 from typing import Literal
 
 from seisdisc.association.headers import (
@@ -16,6 +17,7 @@ from seisdisc.association.headers import (
     is_continuous,
     placeholders,
     shared_part,
+    stations_of,
     time_of,
     whole_span,
 )
@@ -24,7 +26,7 @@ from seisdisc.association.recordings import SAME_ORIGIN_S, Stretch, recordings
 from seisdisc.core.channels import station_of
 from seisdisc.core.errors import InputError
 from seisdisc.core.event import Event, Grouping, origin_of
-from seisdisc.core.grouping import split_by
+from seisdisc.core.grouping import drained, split_by
 from seisdisc.core.labels import label_named
 from seisdisc.core.record import SECONDS_PER_DAY, Span, dated
 from seisdisc.core.row import Row
@@ -82,21 +84,16 @@ def associate(
         _stretches(rows, headers, false_starts), by_folder=by == "folder", by_file=by == "file"
     )
     arrivals = sorted((a for own in found for a in _arrivals(own)), key=lambda a: a.first.index)
-    _part_reused_ids(arrivals)
-    if by == "auto":
-        _join_by_origin(arrivals)
-        _join_in_folders(arrivals)
-    elif by == "folder":
-        for own in split_by(arrivals, lambda arrival: arrival.first.folder):
-            _share_key(own, Grouping.FOLDER)
-    else:
-        for own in split_by(arrivals, lambda arrival: (arrival.first.row.path, arrival.first.span)):
-            _share_key(own, Grouping.FILE)
-    together = split_by(arrivals, lambda arrival: arrival.key)[::-1]
-    del arrivals  # Each event's arrivals are let go of once it is made, which keeps an archive's peak low.
+    if needs_headers(rows):
+        _part_reused_ids(arrivals)
+        _join(arrivals, by)
+    numbers: dict[Hashable, int] = {}
+    arrivals.sort(key=lambda arrival: numbers.setdefault(arrival.key, len(numbers)))
+    numbers.clear()
     events, first_channels = [], {}
-    while together:
-        events.append(event := _event(own := together.pop()))
+    # Each event's arrivals are let go of once it is made, which keeps an archive's peak low.
+    for _, same_key in groupby(drained(arrivals), attrgetter("key")):
+        events.append(event := _event(own := list(same_key)))
         if len(event.stations) == 1 and (len(event.rows) > 1 or event.rows[0].other_files):
             first = min((s for arrival in own for s in arrival.stretches), key=lambda s: s.row.path)
             first_channels[first.row.path] = "".join(first.header.channels[:1])
@@ -105,12 +102,25 @@ def associate(
     return events
 
 
+def _join(arrivals: list[_Arrival], by: GroupBy) -> None:
+    """Give an event to each arrival that no table gives one."""
+    if by == "auto":
+        _join_by_origin(arrivals)
+        _join_in_folders(arrivals)
+    elif by == "folder":
+        for own in split_by(arrivals, lambda arrival: arrival.first.folder):
+            _share_key(own, Grouping.FOLDER)
+    else:
+        by_path = attrgetter("first.row.path")
+        for _, in_file in groupby(sorted(arrivals, key=by_path), by_path):
+            for own in split_by(in_file, lambda arrival: arrival.first.span):
+                _share_key(own, Grouping.FILE)
+
+
 def _stretches(
     rows: Sequence[Row], headers: MutableMapping[str, tuple[Header, ...]], known_false: Collection[float]
 ) -> list[Stretch]:
-    def path_of(index: int) -> str:
-        return rows[index].path
-
+    path_of = [row.path for row in rows].__getitem__
     stretches = [
         Stretch(index, rows[index], header, header.span, rows[index].origin)
         for path, indices in groupby(sorted(range(len(rows)), key=path_of), path_of)
@@ -353,7 +363,7 @@ def _event(arrivals: list[_Arrival]) -> Event:
         label=next(iter(labelled), ""),
         origin=origin,
         span=whole_span(stretch.span for arrival in arrivals for stretch in arrival.stretches),
-        stations=tuple(sorted({name for arrival in arrivals for name in arrival.first.header.stations})),
+        stations=stations_of(tuple({c for arrival in arrivals for c in arrival.first.header.channels})),
     )
 
 

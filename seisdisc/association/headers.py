@@ -43,7 +43,7 @@ class Header(NamedTuple):
 
     @property
     def stations(self) -> tuple[str, ...]:
-        return _stations(self.channels)
+        return stations_of(self.channels)
 
 
 NO_HEADERS = (Header(),)
@@ -57,7 +57,7 @@ def _sorted(channels: frozenset[str]) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=4096)
-def _stations(channels: tuple[str, ...]) -> tuple[str, ...]:
+def stations_of(channels: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(sorted({sys.intern(station_of(channel)) for channel in channels}))
 
 

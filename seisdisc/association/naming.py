@@ -3,8 +3,9 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from operator import itemgetter
 
 from seisdisc.association.recordings import stem, stem_without_channel
 from seisdisc.core.event import Event, Grouping
@@ -23,17 +24,19 @@ def event_ids(events: Sequence[Event], first_channels: Mapping[str, str]) -> lis
     """
     ids = [_given_id(event) for event in events]
     taken = {name for name, claims in Counter(ids).items() if name and claims == 1}
-    unnamed = [number for number, name in enumerate(ids) if name not in taken]
-    if not unnamed:
+    if len(taken) == len(ids):
         return ids
     in_folder = Counter(f for event in events for f in {os.path.dirname(row.path) for row in event.rows})
     uses = Counter(path for event in events for path in {row.path for row in event.rows})
     shared = {path for path, count in uses.items() if count > 1}
     del uses
-    routes = [_route(events[number], ids[number], first_channels, in_folder, shared) for number in unnamed]
+    routes = [
+        () if name in taken else _route(event, name, first_channels, in_folder, shared)
+        for event, name in zip(events, ids, strict=True)
+    ]
     del in_folder
-    names, numbers = _shortest_distinct(routes, taken), Counter[str]()
-    for number, route in zip(unnamed, routes, strict=True):
+    names, numbers = _shortest_distinct(filter(None, routes), taken), Counter[str]()
+    for number, route in filter(itemgetter(1), enumerate(routes)):
         name = base = names[route]
         while name in taken:  # Twins are numbered.
             numbers[base] += 1
@@ -83,7 +86,7 @@ def _parts(folder: str) -> Route:
     return tuple(sys.intern(part) for part in os.path.abspath(folder).split(os.sep) if part)
 
 
-def _shortest_distinct(routes: list[Route], taken: set[str]) -> dict[Route, str]:
+def _shortest_distinct(routes: Iterable[Route], taken: set[str]) -> dict[Route, str]:
     """Return the last parts of each route, as few as tell it from the others."""
     names = dict.fromkeys(routes, "")
     waiting, depth = list(names), 1

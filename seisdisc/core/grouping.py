@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -16,6 +16,13 @@ def split_by(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[lis
     for item in items:
         parts[key(item)].append(item)
     return list(parts.values())
+
+
+def drained(items: list[Item]) -> Iterator[Item]:
+    """Yield the items in order while emptying the list, so that each can be let go of once it is used."""
+    items.reverse()
+    while items:
+        yield items.pop()
 
 
 def even_parts(count: int, most: int) -> list[slice]:

@@ -155,7 +155,7 @@ def _one_spelling() -> Callable[[str], str]:
     """Give ``a/x``, ``./a/x`` and its absolute form one spelling. Links are not followed."""
     spellings: dict[str, str] = {}
 
-    @lru_cache
+    @lru_cache(maxsize=4096)
     def prefix(folder: str) -> str:
         plain = os.path.normpath(folder)
         if ".." in folder and os.path.realpath(plain) != os.path.realpath(folder):
@@ -163,8 +163,8 @@ def _one_spelling() -> Callable[[str], str]:
         return spellings.setdefault(os.path.abspath(plain), "" if plain == "." else os.path.join(plain, ""))
 
     def spelling(path: str) -> str:
-        name = os.path.basename(path)
-        return prefix(path.removesuffix(name)) + name
+        name_start = max(path.rfind("/"), path.rfind(os.sep)) + 1
+        return prefix(path[:name_start]) + path[name_start:]
 
     return spelling
 

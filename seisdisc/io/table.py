@@ -6,7 +6,6 @@ import itertools
 import logging
 import os
 import re
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -92,6 +91,8 @@ def read_data_frame(frame: Any, number: int = 1) -> Table:
 
 def write_table(path: StrPath, rows: Iterable[Row]) -> None:
     """Write the table whole or not at all, with paths relative to its folder."""
+    import tempfile
+
     relative = relative_to(os.path.dirname(os.fspath(path)))
     text: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
     extras: dict[str, None] = {}

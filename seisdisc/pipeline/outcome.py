@@ -6,12 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import fields
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeVar
 
 from seisdisc.association.headers import Header
 from seisdisc.core.frozen import frozen
 from seisdisc.core.reasons import NO_REASON, Flag, Reason
 from seisdisc.core.row import NO_EXTRA, OnsetSource, Row, Status, TableLine
+
+Value = TypeVar("Value")
 
 
 @frozen
@@ -38,12 +40,17 @@ _ROW_FIELDS = [field.name for field in fields(Row)]
 _values = attrgetter(*(f"row.{name}" for name in _ROW_FIELDS), "station", "index", "log_odds", "is_spare")
 
 
+@lru_cache(maxsize=32_768)
+def shared(value: Value) -> Value:
+    """Return an equal value that is in memory already, if there is one."""
+    return value
+
+
 @lru_cache(maxsize=4096)
-def _shared(kind: Callable[[str], Any], *values: str) -> tuple[Any, ...]:
+def _tuple_of(kind: Callable[[str], Any], *values: str) -> tuple[Any, ...]:
     return tuple(map(kind, values))
 
 
-_number = lru_cache(maxsize=32_768)(lambda value: value)
 _reason = lru_cache(maxsize=4096)(
     lambda code, sentence: Reason(code).because(sentence) if code else NO_REASON
 )
@@ -51,12 +58,12 @@ _reason = lru_cache(maxsize=4096)(
 # Repeated values are kept once: a large run holds hundreds of thousands of outcomes.
 _RESTORE: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("channel", "event", "label", "predicted"), sys.intern),
-    **dict.fromkeys(("origin", "snr", "ps_ratio", "scallop_hz", "scallop_strength", "rg_ratio"), _number),
+    **dict.fromkeys(("origin", "snr", "ps_ratio", "scallop_hz", "scallop_strength", "rg_ratio"), shared),
     "status": {str(own): own for own in Status}.get,
     "onset_source": {str(own): own for own in OnsetSource}.get,
     "reason": lambda pair: _reason(*pair),
-    "flags": lambda flags: _shared(Flag, *flags),
-    "derived": lambda names: _shared(str, *names),
+    "flags": lambda flags: _tuple_of(Flag, *flags),
+    "derived": lambda names: _tuple_of(str, *names),
     "other_files": tuple,
     "extra": lambda extra: extra or NO_EXTRA,
     "line": lambda line: line and TableLine(sys.intern(line[0]), line[1]),

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from itertools import cycle, tee
+from itertools import cycle, pairwise, tee
 from typing import TypeGuard
 
 import numpy as np
@@ -21,7 +21,7 @@ from seisdisc.association.headers import NO_HEADERS, Header, unrelated_starts
 from seisdisc.core.errors import InputError, Unusable, UsageError
 from seisdisc.core.event import Event, EventRow, Grouping, origin_of
 from seisdisc.core.frozen import field_values
-from seisdisc.core.grouping import connected, split_by
+from seisdisc.core.grouping import connected, drained, split_by
 from seisdisc.core.reasons import Reason
 from seisdisc.core.row import Row
 from seisdisc.io.entries import protect_entries
@@ -260,19 +260,13 @@ def _batches(events: list[Event], inputs: Inputs, job: Job) -> Iterator[tuple[st
     settings, folder = hashlib.sha256(f"{__version__} {job!r}".encode()), os.getcwd()
     if job.model and job.model.name == "unsaved":  # Only a saved model's name stands for its weights.
         settings.update(os.urandom(8))
-    first_user: dict[str, int] = {}
-    uses = ((n, row.path) for n, event in enumerate(events) for row in event.rows)
-    links = [(n, first) for n, path in uses if (first := first_user.setdefault(path, n)) != n]
-    del first_user
-    groups = connected(range(len(events)), links)
-    events[:] = [events[n] for n in sorted(range(len(events)), key=groups.__getitem__)][::-1]
-    groups.sort()
+    joins_next = _bring_together(events)
     own: list[Event] = []
     sizes: dict[str, int] = {}
     digest, rows, size = settings.copy(), 0, 0
     left = sum(len(event.rows) for event in events)
-    for place, group in enumerate(groups, 1):
-        own.append(event := events.pop())
+    for place, (shares_files, event) in enumerate(zip(joins_next, drained(events), strict=True), 1):
+        own.append(event)
         rows += len(event.rows)
         for path in (
             path for row in event.rows for path in (row.path, *row.other_files) if path not in sizes
@@ -280,7 +274,6 @@ def _batches(events: list[Event], inputs: Inputs, job: Job) -> Iterator[tuple[st
             sizes[path], text = (0, os.urandom(8).hex()) if path in inputs.streams else stamp(path)
             size += sizes[path]
             digest.update(text.encode())
-        shares_files = events and groups[place] == group
         enough = min(max(left // BATCHES_LEFT, BATCH_FILES[0]), BATCH_FILES[1])
         is_full = rows >= MOST_ROWS_SHARING_FILES if shares_files else rows >= enough or size >= BATCH_BYTES
         if is_full or not events:
@@ -288,6 +281,19 @@ def _batches(events: list[Event], inputs: Inputs, job: Job) -> Iterator[tuple[st
             yield f"{place} {digest.hexdigest()}", Batch(folder, _streams(inputs, sizes), own, sizes=sizes)
             left -= rows
             own, sizes, digest, rows, size = [], {}, settings.copy(), 0, 0
+
+
+def _bring_together(events: list[Event]) -> list[bool]:
+    """Sort events that share files next to each other, and return whether each is joined to the next."""
+    first_user: dict[str, Event] = {}
+    uses = ((event, row.path) for event in events for row in event.rows)
+    links = [(e.id, first.id) for e, path in uses if (first := first_user.setdefault(path, e)) is not e]
+    del first_user
+    if not links:
+        return [False] * len(events)
+    groups = connected([event.id for event in events], links)
+    events[:] = [events[n] for n in sorted(range(len(events)), key=groups.__getitem__)]
+    return [a == b for a, b in pairwise([*sorted(groups), None])]
 
 
 def _apply_event_rows(

@@ -12,7 +12,7 @@ from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, UNCERTAIN
 from seisdisc.core.reasons import NO_REASON, Explanation, Flag, Reason
 from seisdisc.core.row import Row
 from seisdisc.models.model import Calibration, Model
-from seisdisc.pipeline.outcome import Outcome
+from seisdisc.pipeline.outcome import Outcome, shared
 from seisdisc.recipes.quality import LOW_SNR
 
 DEEPEST_BLAST_KM = 5.0  # The depths of small events are often a few kilometres off.
@@ -75,9 +75,9 @@ def judge_events(
         verdict = Verdict(
             event=rows[0].event,
             predicted=predicted,
-            p_explosion=probability and round(probability, 4),
+            p_explosion=(rounded := probability and shared(round(probability, 4))),
             stations=len({outcome.station for outcome in voters}),
-            flags=tuple(sorted({flag for outcome in flagged for flag in outcome.row.flags})),
+            flags=shared(tuple(sorted({flag for outcome in flagged for flag in outcome.row.flags}))),
             reason=doubt,
             model=model.name,
             time=origin.time or given.origin.time or min(onsets, default=None),
@@ -87,8 +87,8 @@ def judge_events(
             magnitude=origin.magnitude,
             label=max(row.label for row in rows),
             note=given.note,
-            ps_ratio=round(median(ratios), 3) if ratios else None,
-            p_waveform=probability and round(probability, 4),
+            ps_ratio=shared(round(median(ratios), 3)) if ratios else None,
+            p_waveform=rounded,
         )
         verdicts.append(verdict)
     return verdicts
