@@ -34,7 +34,7 @@ def from_text(cell: str) -> str:
 
 
 def format_number(value: float | None) -> str:
-    return "" if value is None or not math.isfinite(value) else f"{value:.6f}".rstrip("0").rstrip(".")
+    return "" if value is None or not math.isfinite(value) else f"{value:z.6f}".rstrip("0").rstrip(".")
 
 
 def parse_number(text: str, *, decimal_comma: bool = False) -> float:
