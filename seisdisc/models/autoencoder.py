@@ -14,6 +14,7 @@ from types import ModuleType
 
 import numpy as np
 
+from seisdisc.core.arrays import rectified, unfolded
 from seisdisc.models.dense import Array, Weights, forward, pooled, rms
 
 EARTHQUAKE_CLASS, EXPLOSION_CLASS, OTHER_CLASS = range(3)
@@ -97,15 +98,13 @@ def read(
 
 def _convolve(hidden: Array, weight: Array, bias: Array, library: ModuleType) -> Array:
     """One layer, as one product of matrices. A weight with rows for two steps' values strides by two."""
-    members, records, steps, values = hidden.shape
-    stride, channels = weight.shape[1] // values, bias.shape[-1]
-    taps, steps = weight.shape[2] // channels, steps // stride
-    hidden, kept = hidden[:, :, : steps * stride].reshape(members, records, steps, -1), steps - taps + 1
-    spans = library.concatenate([hidden[:, :, tap : tap + kept] for tap in range(taps)], -1)
-    by_tap = weight.reshape(len(weight), -1, taps, channels).swapaxes(1, 2).reshape(len(weight), -1, channels)
-    total = (spans.reshape(members, records * kept, -1) @ by_tap).reshape(len(weight), records, -1)
-    total += library.tile(bias, (kept,))  # NumPy is slow on short rows.
-    return total.clip(0).reshape(len(weight), records, kept, channels)
+    members, records, channels, stride = len(weight), hidden.shape[1], bias.shape[-1], weight.shape[1]
+    by_tap = weight.reshape(members, stride, -1, channels).swapaxes(1, 2).reshape(members, -1, channels)
+    rows, width = hidden.reshape(len(hidden), records, -1), by_tap.shape[1]
+    spans = unfolded(rows, width, stride) if library is np else rows.unfold(-1, width, stride)
+    total = (spans.reshape(len(hidden), -1, width) @ by_tap).reshape(members, records, -1)
+    total += library.tile(bias, (spans.shape[2],))  # NumPy is slow on short rows.
+    return (rectified(total) if library is np else total.relu()).reshape(members, records, -1, channels)
 
 
 def paper_target(weights: Weights, scaled: np.ndarray) -> np.ndarray:

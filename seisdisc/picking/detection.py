@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seisdisc.core.arrays import unfolded
 from seisdisc.core.grouping import in_stacks
 from seisdisc.core.record import Record
 from seisdisc.picking.filterbank import (
@@ -161,9 +162,7 @@ def _peaks(probabilities: np.ndarray) -> Iterator[tuple[int, int, float]]:
     count, length = probabilities.shape
     padded = np.zeros((count, length + len(NEARBY) - 1), np.float32)
     padded[:, len(NEARBY) // 2 :][:, :length] = probabilities
-    nearby = (
-        np.ndarray((count, length, len(NEARBY)), np.float32, padded, 0, (*padded.strides, 4)).copy() @ NEARBY
-    )
+    nearby = unfolded(padded, len(NEARBY), 1) @ NEARBY
     inner = nearby[:, 1:-1]
     tops = (inner >= CREDIBLE_IF_EXPECTED) & (inner > nearby[:, :-2]) & (inner >= nearby[:, 2:])
     rows, frames = np.divmod(np.flatnonzero(tops), length - 2)

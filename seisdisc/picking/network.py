@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load_file
 
+from seisdisc.core.arrays import rectified, unfolded
+
 WEIGHTS = Path(__file__).with_name("picker.safetensors")
 FOLD = 4  # steps that become one at each of the two deeper levels
 PAIR = 2  # readings that make one step
@@ -44,10 +46,8 @@ def _layer(weights: dict[str, np.ndarray], name: str, x: np.ndarray) -> np.ndarr
     if reach := len(weight) // channels // 2:
         padded = np.zeros((count, steps + 2 * reach, channels), np.float32)
         padded[:, reach:-reach] = x
-        x = np.ndarray((count, steps, len(weight)), np.float32, padded, 0, padded.strides).copy()
-    x = x @ weight
-    # NumPy compares with an array of zeros three times as fast as with the number.
-    return x if name == "score" else np.maximum(x, np.zeros(x.shape[1:], np.float32), out=x)
+        x = unfolded(padded.reshape(count, -1), len(weight), channels)
+    return x @ weight if name == "score" else rectified(x @ weight)
 
 
 @cache

@@ -20,19 +20,14 @@ def resample(samples: np.ndarray, rate_hz: float, new_rate_hz: float) -> np.ndar
     missing, rows = np.isnan(stack), np.arange(len(stack))
     first, last = missing.argmin(axis=1), stack.shape[1] - 1 - missing[:, ::-1].argmin(axis=1)
     slope = (stack[rows, last] - stack[rows, first]) / np.maximum(last - first, 1)
-    line = np.stack([stack[rows, first] - slope * first, slope], axis=1)
     precision = np.result_type(stack, np.float32)
-
-    def on_line(length: int, step: float) -> np.ndarray:
-        return line.astype(precision) @ np.stack([np.ones(length), step * np.arange(length)], dtype=precision)
-
-    level = stack - on_line(stack.shape[1], 1)
+    start, slope = (own.astype(precision)[:, None] for own in (stack[rows, first] - slope * first, slope))
+    level = stack - (start + slope * np.arange(stack.shape[1], dtype=precision))
     level[missing] = 0
     scale = np.abs(level).max(axis=1, keepdims=True).clip(np.finfo(precision).tiny)
-    resampled = (
-        scale * soxr.resample((level / scale).astype(np.float32, copy=False).T, rate_hz, new_rate_hz).T
-    )
-    resampled += on_line(resampled.shape[1], step)
+    scaled = (level / scale).astype(np.float32, copy=False)
+    resampled = scale * soxr.resample(scaled.T, rate_hz, new_rate_hz).T
+    resampled += start + step * slope * np.arange(resampled.shape[1], dtype=precision)
     for row, low, high in zip(resampled, first.tolist(), last.tolist(), strict=True):
         row[: round(low / step)] = row[int((high + 1) / step + 0.5) :] = np.nan
     return resampled if samples.ndim > 1 else resampled[0]

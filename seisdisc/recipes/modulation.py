@@ -5,11 +5,15 @@ the coda all share. Scattering roughens an earthquake's spectrum too, but differ
 to the next, so that averages out. The sign owes little to the crust, and travels well between regions.
 """
 
+import math
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
+from seisdisc.core.arrays import rectified
+from seisdisc.core.grouping import even_parts
 from seisdisc.recipes.bands import BandPower, summed_power
 from seisdisc.recipes.recipe import LEAD_SAMPLES
 
@@ -22,6 +26,7 @@ SPECTRA = (
     "spectrum",
 )
 FLOOR = 1e-12
+FFT_RECORDS = 8  # whose frames still fit the processor's cache
 
 
 def modulation(power: BandPower, recipe: "DefaultRecipe") -> np.ndarray:
@@ -31,32 +36,42 @@ def modulation(power: BandPower, recipe: "DefaultRecipe") -> np.ndarray:
     frames and of the noise before the onset; how much signal those rest on; and the spectrum itself.
     """
     spectra, live, noise = _short_spectra(power, recipe)
-    level = np.log10((spectra * live).sum(axis=1))
+    level = np.log10((live[:, None] @ spectra)[:, 0])
     if recipe.removes_tilt:
         tilt = level @ _power_law_fit(recipe)
-        level, gain = level - tilt, 10**-tilt
-        spectra, noise = spectra * gain[:, None], noise * gain
+        level, gain = level - tilt, np.exp(-math.log(10) * tilt)
+        spectra *= gain[:, None]
+        noise *= gain
     else:
         level += 1.5 - level[:, level.shape[1] // 10 :].max(axis=1, keepdims=True)
+    # Arrays of records by frames by bins are large, so they are changed in place.
     smoothing = _smoothing(spectra.shape[2], recipe.trend_bins)
-    trend = np.exp(np.log(spectra) @ smoothing) / 0.56  # a geometric mean, as for the bands' noise
+    trend = np.exp(np.log(spectra) @ smoothing)
+    trend /= 0.56  # a geometric mean, as for the bands' noise
     noise_trend = np.exp(np.log(noise) @ smoothing) * 1.25
-    scallops = np.log(spectra / trend + 0.1) + 0.3
+    scallops = np.divide(spectra, trend, out=spectra)
+    scallops += 0.1
+    np.log(scallops, out=scallops)
 
     # A bin counts for as long as it stands above the noise, so the coda has as much say as the peak.
-    above = np.maximum(1 - noise_trend[:, None] / trend, 0) ** 2
-    weight = above * live
-    gathered = np.tri(weight.shape[1], dtype=np.float32) @ weight  # a running sum, but faster
+    above = np.divide(noise_trend[:, None], trend, out=trend)
+    above = np.square(rectified(np.subtract(1, above, out=above)), out=above)
+    quiet = np.square(1 - above)
+    for record in np.flatnonzero(live[:, -1] == 0):
+        above[record, live[record] == 0] = quiet[record, live[record] == 0] = 0
+    gathered = np.tri(above.shape[1], dtype=np.float32) @ above  # a running sum, but faster
     support = gathered[:, -1]
-    earlier = weight * (gathered <= support[:, None] / 2)
 
-    def mean(weights: np.ndarray) -> np.ndarray:
-        return np.einsum("rtf,rtf->rf", weights, scallops[:, : weights.shape[1]]) / (weights.sum(axis=1) + 1)
+    def sums(weights: np.ndarray) -> np.ndarray:
+        frames = weights.shape[1]
+        total = np.ones(frames, np.float32) @ weights
+        return np.array([np.einsum("rtf,rtf->rf", weights, scallops[:, :frames]) + 0.3 * total, total])
 
-    parts = (weight, weight[:, : recipe.p_frames], earlier, weight - earlier, (1 - above) ** 2 * live)
-    channels = [2.5 * mean(part) for part in parts]
+    whole, earlier = sums(above), sums(above * (gathered <= support[:, None] / 2))
+    parts = (whole, sums(above[:, : recipe.p_frames]), earlier, whole - earlier, sums(quiet))
+    channels = [2.5 * weighted / (total + 1) for weighted, total in parts]
     channels += [np.log(noise / noise_trend) * power.has_noise[:, None], np.log(support + 1) - 2, level]
-    return np.stack(channels, axis=2).clip(-3, 3)
+    return np.array(channels).clip(-3, 3).transpose(1, 2, 0)
 
 
 def _short_spectra(power: BandPower, recipe: "DefaultRecipe") -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -65,25 +80,29 @@ def _short_spectra(power: BandPower, recipe: "DefaultRecipe") -> tuple[np.ndarra
     frame, hop = round(recipe.spectrum_frame * length), round(recipe.spectrum_hop * length)
     before = np.arange(LEAD_SAMPLES - frame, -1, -hop)
     during = np.arange(recipe.window_start - frame // 3, recipe.cut_samples - frame, hop)
-    frames = np.zeros((*power.steps.shape[:2], len(before) + len(during), length), np.float32)
-    taper = np.hanning(frame).astype(np.float32)
-    for place, start in enumerate((*before, *during)):
-        np.multiply(power.steps[..., start : start + frame], taper, out=frames[:, :, place, :frame])
-    bins = np.arange(recipe.lowest_bin, recipe.spectrum_bins + 1)
-    parts = np.fft.rfft(frames, norm="forward")[..., bins[0] : bins[-1] + 1]
-    undo_differences = (length / (2 * np.sin(np.pi * bins / length))).astype(np.float32) ** 2
-    spectra = summed_power(parts) * undo_differences
-    spectra = spectra / (spectra.mean(axis=(1, 2), keepdims=True) + FLOOR**2) + FLOOR
+    bins, starts = np.arange(recipe.lowest_bin, recipe.spectrum_bins + 1), np.concatenate([before, during])
+    spectra = np.empty((len(power.steps), len(starts), len(bins)), np.float32)
+    stretches, taper = sliding_window_view(power.steps, frame, axis=2), np.hanning(frame).astype(np.float32)
+    frames = np.zeros((FFT_RECORDS, power.steps.shape[1], len(starts), length), np.float32)
+    for part in even_parts(len(spectra), FFT_RECORDS):
+        own = frames[: part.stop - part.start]
+        np.multiply(stretches[part, :, starts], taper, out=own[..., :frame])
+        spectra[part] = summed_power(np.fft.rfft(own, norm="forward")[..., bins[0] : bins[-1] + 1])
+    spectra *= (length / (2 * np.sin(np.pi * bins / length))).astype(
+        np.float32
+    ) ** 2  # undoes the differences
+    spectra /= spectra.mean(axis=(1, 2), keepdims=True) + FLOOR**2
+    spectra += FLOOR
 
-    live = (during + 0.75 * frame <= power.stop[:, None])[..., None].astype(np.float32)
+    live = (during + 0.75 * frame <= power.stop[:, None]).astype(np.float32)
     live[:, 0] = 1  # at a very low rate, a short record ends within its first frame
     heard = (before >= power.first[:, None] + recipe.taper_samples // 3).astype(np.float32)
     heard[:, 0] = power.has_noise
-    noise = np.einsum("rt,rtf->rf", heard, spectra[:, : len(before)])
+    noise = (heard[:, None] @ spectra[:, : len(before)])[:, 0]
     noise /= np.maximum(heard.sum(axis=1, keepdims=True), 1)
     spectra = spectra[:, len(before) :]
     for index in np.flatnonzero(~power.has_noise):
-        noise[index] = 3 * np.quantile(spectra[index, live[index, :, 0] > 0], 0.1, axis=0)
+        noise[index] = 3 * np.quantile(spectra[index, live[index] > 0], 0.1, axis=0)
     return spectra, live, noise
 
 

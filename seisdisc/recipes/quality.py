@@ -28,9 +28,9 @@ def looks_teleseismic(power: BandPower) -> np.ndarray:
     frames, noise = power.window.shape[2], power.noise[:, :, None] + TINY
     low = (power.window[:, :3, -frames // 4 :] / noise[:, :3]).mean(axis=(1, 2))
     found = low > 100
-    for record in np.flatnonzero(found):
-        high = power.window[record, 8:MAIN_BANDS, frames // 8 :] / noise[record, 8:MAIN_BANDS]
-        found[record] = np.median(high.mean(axis=0)) < 5
+    if found.any():
+        high = power.window[found, 8:MAIN_BANDS, frames // 8 :] / noise[found, 8:MAIN_BANDS]
+        found[found] = np.median(high.mean(axis=1), axis=1) < 5
     return found
 
 
