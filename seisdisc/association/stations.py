@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
@@ -295,6 +294,8 @@ def _with_horizontals(
         # Of several versions, the one that was processed as the vertical was has the most similar path.
         version = versions[name][0]
         if len(versions[name]) > 1:
+            from difflib import SequenceMatcher
+
             version = max(versions[name], key=lambda v: SequenceMatcher(a=v.path, b=vertical.path).ratio())
         if rejected.isdisjoint({(version.path, ""), (version.path, name)} - {(vertical.path, "")}):
             with suppress(Unusable):

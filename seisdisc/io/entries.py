@@ -3,7 +3,6 @@
 import logging
 import os
 import re
-import shutil
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterable
@@ -45,7 +44,7 @@ def protect_entries(output: StrPath, inputs: Inputs) -> None:
     if loses:
         copy = Path(output).with_suffix(time.strftime(f".edited-%Y%m%dT%H%M%S{Path(output).suffix}"))
         try:
-            shutil.copyfile(output, copy)
+            copy.write_bytes(Path(output).read_bytes())
         except OSError as error:
             raise OutputError(f"cannot keep a copy of {output}: {error.strerror}") from error
         logging.getLogger("seisdisc").warning(

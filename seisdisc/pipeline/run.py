@@ -37,8 +37,8 @@ from seisdisc.pipeline.outcome import Outcome, decode
 from seisdisc.pipeline.workers import DaskWorkers, LocalWorkers, Workers
 
 HEADER_FILES = 128
-BATCH_FILES = (32, 192)  # Large batches cost less, and small ones at the end keep every worker busy.
-BATCHES_LEFT = 8
+BATCH_FILES = (48, 192)  # Large batches cost less, and small ones at the end keep every worker busy.
+BATCH_SHARE = 0.25  # A batch takes this share of the rows that are left.
 BATCH_BYTES = 8_000_000
 MOST_ROWS_SHARING_FILES = 5000
 SAME_EVENT_S = 3600.0
@@ -274,7 +274,7 @@ def _batches(events: list[Event], inputs: Inputs, job: Job) -> Iterator[tuple[st
             sizes[path], text = (0, os.urandom(8).hex()) if path in inputs.streams else stamp(path)
             size += sizes[path]
             digest.update(text.encode())
-        enough = min(max(left // BATCHES_LEFT, BATCH_FILES[0]), BATCH_FILES[1])
+        enough = min(max(BATCH_SHARE * left, BATCH_FILES[0]), BATCH_FILES[1])
         is_full = rows >= MOST_ROWS_SHARING_FILES if shares_files else rows >= enough or size >= BATCH_BYTES
         if is_full or not events:
             digest.update(json.dumps(own, default=field_values, check_circular=False).encode())
