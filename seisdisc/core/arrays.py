@@ -1,10 +1,10 @@
-"""Two steps of the networks and the features, in forms that NumPy does quickly."""
+"""The two steps of a convolution layer that NumPy is slow at, unless they are written in this way."""
 
 import numpy as np
 
 
 def rectified(values: np.ndarray) -> np.ndarray:
-    """Set the values below zero to zero, in place. Zeros in an array are three times as fast as the number."""
+    """Set negative values to zero, in place. An array of zeros is three times as fast as the number."""
     return np.maximum(values, np.zeros(values.shape[1:], values.dtype), out=values)
 
 

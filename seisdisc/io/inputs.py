@@ -42,6 +42,9 @@ class Inputs:
     picks: dict[str, list[Row]] = field(default_factory=dict)
     """By file, the rows that ``review`` saved beside a table of events."""
 
+    def streams_of(self, paths: Iterable[str]) -> dict[str, Any]:
+        return {path: self.streams[path] for path in paths if path in self.streams}
+
     def asks_for(self, row: Row) -> bool:
         """Whether the user or a table named the row's file, so that it was not merely found in a folder."""
         return row.line is not None or row.path in self.named or row.path in self.streams

@@ -1,7 +1,5 @@
 """One run over all the inputs: headers become events, whole events go to the workers, outcomes come back."""
 
-import hashlib
-import json
 import logging
 import os
 import sys
@@ -9,27 +7,26 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from itertools import cycle, pairwise, tee
+from itertools import cycle, tee
 from typing import TypeGuard
 
 import numpy as np
 
-from seisdisc import __version__
 from seisdisc.association.event_tables import match_event_rows
-from seisdisc.association.events import associate, needs_headers
+from seisdisc.association.events import SAME_ID_S, associate, needs_headers
 from seisdisc.association.headers import NO_HEADERS, Header, unrelated_starts
 from seisdisc.core.errors import InputError, Unusable, UsageError
 from seisdisc.core.event import Event, EventRow, Grouping, origin_of
-from seisdisc.core.frozen import field_values
-from seisdisc.core.grouping import connected, drained, split_by
+from seisdisc.core.grouping import split_by
 from seisdisc.core.reasons import Reason
 from seisdisc.core.row import Row
 from seisdisc.io.entries import protect_entries
 from seisdisc.io.inputs import Input, Inputs, find_inputs
 from seisdisc.io.merge_rows import merge_rows, picks_only
 from seisdisc.io.outputs import StrPath, check_outputs
-from seisdisc.io.read import Files, is_sac_or_seed, named_like_waveform, read_file, stamp
+from seisdisc.io.read import Files, is_sac_or_seed, named_like_waveform, read_file
 from seisdisc.pipeline.batch import Batch, process, read_headers
+from seisdisc.pipeline.batching import MOST_ROWS_SHARING_FILES, keyed_batches
 from seisdisc.pipeline.journal import Journal
 from seisdisc.pipeline.measure import Job
 from seisdisc.pipeline.options import Options
@@ -37,11 +34,6 @@ from seisdisc.pipeline.outcome import Outcome, decode
 from seisdisc.pipeline.workers import DaskWorkers, LocalWorkers, Workers
 
 HEADER_FILES = 128
-BATCH_FILES = (48, 192)  # Large batches cost less, and small ones at the end keep every worker busy.
-BATCH_SHARE = 0.25  # A batch takes this share of the rows that are left.
-BATCH_BYTES = 8_000_000
-MOST_ROWS_SHARING_FILES = 5000
-SAME_EVENT_S = 3600.0
 NO_WAVEFORM = (Reason.NOT_WAVEFORM, Reason.EMPTY, Reason.MISSING)
 
 
@@ -155,7 +147,9 @@ def run(
         groupings = {sys.intern(event.id): event.grouping for event in events}
         catalog_ids = {event.id: event.catalog_id for event in events if event.catalog_id}
         rows_in_all, done, keys = sum(len(event.rows) for event in events), 0, []
-        batches, ahead = tee((key, batch, key in journal) for key, batch in _batches(events, inputs, job))
+        batches, ahead = tee(
+            (key, batch, key in journal) for key, batch in keyed_batches(events, inputs, job)
+        )
         finishing = workers.map(process, (batch for _, batch, is_done in ahead if not is_done))
         for key, batch, is_done in batches:
             keys.append(key)
@@ -209,7 +203,7 @@ def _read_headers(
             break
         size = min(HEADER_FILES, len(own) // workers.slots + 1)
         parts = [own[first : first + size] for first in range(0, len(own), size)]
-        batches = (Batch(os.getcwd(), _streams(inputs, part), paths=part) for part in parts)
+        batches = (Batch(os.getcwd(), inputs.streams_of(part), paths=part) for part in parts)
         for part, found in zip(parts, workers.map(read_headers, batches), strict=True):
             for path, read in zip(part, found, strict=True):
                 if isinstance(read, list):
@@ -219,10 +213,6 @@ def _read_headers(
                     headers[path] = () if is_other else NO_HEADERS
             options.report("Associating", len(headers), len(inputs.rows))
     return headers
-
-
-def _streams(inputs: Inputs, paths: Iterable[str]) -> dict[str, object]:
-    return {path: inputs.streams[path] for path in paths if path in inputs.streams}
 
 
 def _with_origin(event: Event, time: float | None) -> Event:
@@ -236,64 +226,17 @@ def _with_picks(event: Event, picks: dict[str, list[Row]]) -> Event:
     """Add the picks of a review. They come after association, so that they never change an event's id."""
     pairs: list[tuple[int, Row]] = []
     time = event.origin.time or 0.0  # The same id and file name may be another event's on another day.
-    start, end = event.span or (time, time + SAME_EVENT_S)
+    start, end = event.span or (time, time + SAME_ID_S)
     for own in split_by(zip(event.indices, event.rows, strict=True), lambda pair: pair[1].path):
         indices, rows = zip(*own, strict=True)
         # Stations that became an event of their own have this event's id, then @ and a time.
         saved = [row for row in picks.get(rows[0].path, ()) if f"{row.event}@".startswith(f"{event.id}@")]
-        saved = [
-            r for r in saved if not (start and r.onset_time) or start - SAME_EVENT_S < r.onset_time < end
-        ]
+        saved = [r for r in saved if not (start and r.onset_time) or start - SAME_ID_S < r.onset_time < end]
         if any(row.is_reviewed for row in saved):
             picked = [replace(picks_only(row), path=rows[0].path, event=event.id) for row in saved]
             rows = tuple(merge_rows(picked, [replace(row, event=event.id) for row in rows]))
         pairs += zip(cycle(indices), rows)
     return replace(event, indices=tuple(index for index, _ in pairs), rows=tuple(row for _, row in pairs))
-
-
-def _batches(events: list[Event], inputs: Inputs, job: Job) -> Iterator[tuple[str, Batch]]:
-    """Yield batches under keys that change with their files and the job, and empty the list of events.
-
-    Events that share files stay together, so that those are read once. Batches depend on the files alone,
-    never on the workers, so results do not either.
-    """
-    settings, folder = hashlib.sha256(f"{__version__} {job!r}".encode()), os.getcwd()
-    if job.model and job.model.name == "unsaved":  # Only a saved model's name stands for its weights.
-        settings.update(os.urandom(8))
-    joins_next = _bring_together(events)
-    own: list[Event] = []
-    sizes: dict[str, int] = {}
-    digest, rows, size = settings.copy(), 0, 0
-    left = sum(len(event.rows) for event in events)
-    for place, (shares_files, event) in enumerate(zip(joins_next, drained(events), strict=True), 1):
-        own.append(event)
-        rows += len(event.rows)
-        for path in (
-            path for row in event.rows for path in (row.path, *row.other_files) if path not in sizes
-        ):
-            sizes[path], text = (0, os.urandom(8).hex()) if path in inputs.streams else stamp(path)
-            size += sizes[path]
-            digest.update(text.encode())
-        enough = min(max(BATCH_SHARE * left, BATCH_FILES[0]), BATCH_FILES[1])
-        is_full = rows >= MOST_ROWS_SHARING_FILES if shares_files else rows >= enough or size >= BATCH_BYTES
-        if is_full or not events:
-            digest.update(json.dumps(own, default=field_values, check_circular=False).encode())
-            yield f"{place} {digest.hexdigest()}", Batch(folder, _streams(inputs, sizes), own, sizes=sizes)
-            left -= rows
-            own, sizes, digest, rows, size = [], {}, settings.copy(), 0, 0
-
-
-def _bring_together(events: list[Event]) -> list[bool]:
-    """Sort events that share files next to each other, and return whether each is joined to the next."""
-    first_user: dict[str, Event] = {}
-    uses = ((event, row.path) for event in events for row in event.rows)
-    links = [(e.id, first.id) for e, path in uses if (first := first_user.setdefault(path, e)) is not e]
-    del first_user
-    if not links:
-        return [False] * len(events)
-    groups = connected([event.id for event in events], links)
-    events[:] = [events[n] for n in sorted(range(len(events)), key=groups.__getitem__)]
-    return [a == b for a, b in pairwise([*sorted(groups), None])]
 
 
 def _apply_event_rows(
