@@ -13,7 +13,7 @@ from seisdisc.core.errors import InputError
 from seisdisc.core.event import EventRow, Grouping
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, OTHER
 from seisdisc.core.reasons import Reason
-from seisdisc.core.row import Row
+from seisdisc.core.row import Row, Status
 from seisdisc.io.inputs import Inputs
 from seisdisc.models.autoencoder import EARTHQUAKE_CLASS, EXPLOSION_CLASS, OTHER_CLASS
 from seisdisc.models.model import Model
@@ -22,7 +22,7 @@ from seisdisc.pipeline.measure import Job
 from seisdisc.pipeline.options import Options
 from seisdisc.pipeline.outcome import Outcome
 from seisdisc.pipeline.run import Summary, run
-from seisdisc.processing.clip import WINDOW_SAMPLES, stack_components
+from seisdisc.processing.clip import stack_components
 from seisdisc.recipes.phases import located_km
 from seisdisc.recipes.recipe import Recipe
 from seisdisc.recipes.registry import make_recipe
@@ -80,7 +80,7 @@ class Dataset:
         vectors = [np.empty((0, self.recipe.size), np.float32)]
         for own in in_batches(np.arange(len(self.windows))):
             windows = stack_components([self.components(record) for record in own])
-            vectors.append(self.recipe.station_features(windows.astype(float), self.distance_km[own]))
+            vectors.append(self.recipe.station_features(windows, self.distance_km[own]))
         return np.concatenate(vectors)
 
     @property
@@ -115,7 +115,7 @@ class Dataset:
         recipe = make_recipe(name, self.recipe.rate_hz, self.recipe.delay_s)
         short = np.isnan(self.windows[:, -1]) & recipe.needs_whole_window
         reason = Reason.TOO_SHORT.because(f"the {name} recipe needs the whole window")
-        lost = [replace(self.rows[index], status="skipped", reason=reason) for index in np.flatnonzero(short)]
+        lost = [replace(row, status=Status.SKIPPED, reason=reason) for row in compress(self.rows, short)]
         summary = replace(
             self.summary, usable=self.summary.usable - len(lost), skipped=self.summary.skipped + lost
         )
@@ -150,7 +150,7 @@ def load_dataset(inputs: Inputs, recipe: Recipe, options: Options, model: Model 
     labelled = np.array([bool(rows[index].label) for index in usable], bool)
     kept = np.array(usable, int)[labelled]
     headers = [outcome.header or Header() for outcome in done.outcomes]
-    blocks = fold_blocks(rows, headers, WINDOW_SAMPLES / recipe.rate_hz)
+    blocks = fold_blocks(rows, headers, recipe.window_s)
     ways = ((rows[index].event, done.groupings.get(rows[index].event), headers[index].span) for index in kept)
     undated = {
         event for event, way, span in ways if way == Grouping.NAME or (way == Grouping.FILE and not span)
@@ -161,7 +161,7 @@ def load_dataset(inputs: Inputs, recipe: Recipe, options: Options, model: Model 
         horizontals=list(compress(horizontals, labelled)),
         blocks=np.array(blocks)[kept],
         recipe=recipe,
-        skipped=[row for row in rows if row.label and row.status != "ok" and not row.rejected],
+        skipped=[row for row in rows if row.label and row.status != Status.OK and not row.rejected],
         unlabelled=len(usable) - len(kept),
         summary=done.summary,
         undated=len(undated),
@@ -179,7 +179,7 @@ def distance_range_km(rows: Sequence[Row], recipe: Recipe) -> tuple[float, float
 
 
 def reach_km(recipe: Recipe) -> float:
-    return round(REACH_KM_PER_S * (recipe.delay_s + WINDOW_SAMPLES / recipe.rate_hz), 1)
+    return round(REACH_KM_PER_S * (recipe.delay_s + recipe.window_s), 1)
 
 
 def in_batches(records: np.ndarray) -> list[np.ndarray]:
