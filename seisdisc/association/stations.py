@@ -328,7 +328,8 @@ def _facts(
             key: s + shift_s for key in ("onset_s", "s_onset_s") if (s := getattr(row, key)) is not None
         }
     if isinstance(record, Record):
-        facts |= Origin(record.origin, *record.location or ()).fill(row)
+        if record.origin_s is not None or record.location:
+            facts |= Origin(record.origin, *record.location or ()).fill(row)
         if row.distance_km is None:
             facts["distance_km"] = record.distance_km
     if pick := _catalog_pick(event, channels.station_of(name)):

@@ -94,8 +94,8 @@ class Record:
     @property
     def length(self) -> int:
         """Samples from the first to the last, gaps included."""
-        last = self.segments[-1]
-        return last.first + len(last.samples)
+        first, samples = self.segments[-1]
+        return first + len(samples)
 
     @property
     def duration_s(self) -> float:

@@ -147,7 +147,7 @@ class EnsembleLearner(Learner):
             chosen = chosen[weights[chosen] > 0]
         classes, events, blocks = data.classes[chosen], data.events[chosen], data.blocks[chosen]
         fewest, members = min(independent_events(classes, blocks).values()), members_of(start.network.weights)
-        if fewest >= INNER_FOLDS:
+        if has_folds := fewest >= INNER_FOLDS and members > 1:  # Each member leaves one fold out.
             folds[chosen] = assign_folds(classes, blocks, min(fewest, members), self.seed)
         # A direct path from the features to the code, zero at first, learns what holds only in one region.
         direct = np.zeros((members, examples.features.shape[1], CODE_UNITS), np.float32)
@@ -163,7 +163,7 @@ class EnsembleLearner(Learner):
             return between(old, replace(old, slope=new.slope, intercept=new.intercept, full_vote=0.0), share)
 
         scaled, two, held_out = examples.features[chosen], classes != OTHER_CLASS, None
-        if fewest < INNER_FOLDS:
+        if not has_folds:
             evidence = read_in_batches(network, scaled)[0]
             calibration = moved(midway_calibration(evidence[two], classes[two] == EXPLOSION_CLASS))
         else:

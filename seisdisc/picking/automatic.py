@@ -48,7 +48,7 @@ FRAMES_TO_STEPS = np.array(
 QUANTILES = np.array([0.16, 0.5, 0.84])
 
 
-@dataclass(frozen=True)
+@dataclass
 class Search:
     """A record to pick. ``origin_s`` counts from its first sample and may be negative.
 
@@ -69,7 +69,7 @@ class Search:
         """The times between which P can arrive."""
         return (0, math.inf) if self.origin_s is None else arrival_span_s(self.origin_s, self.distance_km)
 
-    @cached_property
+    @property
     def expected_until_s(self) -> float:
         """Up to this time the origin says that P should arrive, so that a weak onset is enough."""
         if self.origin_s is None:
@@ -79,6 +79,10 @@ class Search:
             if self.distance_km is None
             else min(self.limits_s[1], self.limits_s[0] + WINDOW * FRAME_S)
         )
+
+    def expected_window(self) -> SearchWindow:
+        frames = frames_between(*self.within(0, self.expected_until_s))
+        return SearchWindow(self.record, frames, frames_between(self.record, *self.limits_s), expected=True)
 
     def within(self, first_s: float, last_s: float) -> tuple[Record, float, float]:
         """Return the record, and that part of a stretch of time in which P can arrive."""
@@ -97,27 +101,20 @@ def arrival_span_s(origin_s: float, distance_km: float | None) -> tuple[float, f
 
 def find_onsets(searches: Sequence[Search]) -> list[Detection | None]:
     """Return the detection of each record's P: where the origin expects it if it is there, else anywhere."""
-    spans = [frames_between(each.record, *each.limits_s) for each in searches]
-    expected = [frames_between(*each.within(0, each.expected_until_s)) for each in searches]
-    windows = [
-        SearchWindow(each.record, frames, span, True)
-        for each, frames, span in zip(searches, expected, spans, strict=True)
-    ]
-    found = detect(windows)
+    expected = [search.expected_window() for search in searches]
+    found = detect(expected)
     is_found = [any(each.score >= CLEAR_IF_EXPECTED for each in detections) for detections in found]
-    near = Counter(search.event for search in compress(searches, is_found) if search.distance_km is None)
+    near = Counter(
+        each.event for each in compress(searches, is_found) if each.event and each.distance_km is None
+    )
     plans = {}
-    for index, (search, span) in enumerate(zip(searches, spans, strict=True)):
-        if (
-            search.event
-            and near[search.event] > 1
-            and search.origin_s is not None
-            and search.distance_km is None
-        ):
+    for index, (search, (_, searched, span, *_)) in enumerate(zip(searches, expected, strict=True)):
+        if is_found[index]:
+            continue
+        if near[search.event] > 1 and search.origin_s is not None and search.distance_km is None:
             # P has reached two stations near the source. A far later onset would not vote with theirs.
             span = frames_between(*search.within(0, search.origin_s + NEAR_S + LONGEST_LATE_S))
-        if not is_found[index]:
-            plans[index] = _other_windows(search, span, max(span.start, expected[index].stop))
+        plans[index] = _other_windows(search, span, max(span.start, searched.stop))
     while planned := [(index, window) for index, plan in plans.items() for window in next(plan, ())]:
         for (index, _), detections in zip(planned, detect([window for _, window in planned]), strict=True):
             found[index] += detections

@@ -24,8 +24,8 @@ class Envelope(NamedTuple):
 
     def between(self, first_s: float, last_s: float) -> np.ndarray:
         """Return the amplitudes of the blocks whose middles lie between two times."""
-        first, stop = (max(round((time_s - self.start_s) / self.block_s), 0) for time_s in (first_s, last_s))
-        return self.amplitudes[first:stop]
+        first, stop = (first_s - self.start_s) / self.block_s, (last_s - self.start_s) / self.block_s
+        return self.amplitudes[max(round(first), 0) : max(round(stop), 0)]
 
     def triggers(self, ratio: float) -> list[tuple[float, float, float]]:
         """Return the amplitude after and before each rise by ``ratio`` (an STA/LTA trigger), and its time.
@@ -35,14 +35,17 @@ class Envelope(NamedTuple):
         if len(self.amplitudes) < 4:
             return []
         # The block in which a rise starts is on neither side. The first stands for what went before.
-        padded = np.concatenate([self.amplitudes[:1].repeat(NOISE_BLOCKS), self.amplitudes[:-3]])
-        before, lasting = (
-            np.correlate(padded, _NOISE_MEAN),
-            np.minimum(self.amplitudes[1:-1], self.amplitudes[2:]),
-        )
+        amplitudes = self.amplitudes
+        padded = np.empty(len(amplitudes) + NOISE_BLOCKS - 3)
+        padded[:NOISE_BLOCKS], padded[NOISE_BLOCKS:] = amplitudes[0], amplitudes[:-3]
+        before, lasting = np.correlate(padded, _NOISE_MEAN), np.minimum(amplitudes[1:-1], amplitudes[2:])
         blocks = (lasting > ratio * before).nonzero()[0].tolist()
         return [
-            (lasting[block : block + 3].max(), before[block], self.start_s + (block + 1) * self.block_s)
+            (
+                max(lasting[block : block + 3].tolist()),
+                before.item(block),
+                self.start_s + (block + 1) * self.block_s,
+            )
             for block, previous in zip(blocks, [-3, *blocks], strict=False)
             if block - previous > 2
         ]

@@ -1,5 +1,6 @@
 """Who does the batches: this process, local worker processes, or a Dask cluster."""
 
+import gc
 import os
 import signal
 import sys
@@ -10,6 +11,8 @@ from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from typing import Any, TypeVar
+
+import numpy as np
 
 from seisdisc.core.errors import InputError, UsageError
 from seisdisc.pipeline.batch import Batch, read_headers
@@ -166,7 +169,11 @@ def _start_worker(job: Job) -> None:
 
         threadpool_limits(1, "blas")
     # Once glibc has freed a block this large, it keeps smaller ones for reuse and does not map them anew.
-    bytes(30_000_000)
+    np.empty(32_000_000, np.uint8)
+    np.empty(31_000_000, np.uint8)  # NumPy asks Linux for large pages here, which later arrays then use.
+    # A batch makes many small objects that last, and searching them for cycles again and again finds none.
+    gc.freeze()
+    gc.set_threshold(50_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def end_with_parent() -> None:
