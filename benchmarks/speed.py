@@ -141,7 +141,11 @@ class Benchmark:
             line(name, other, cost_of(*command).against(other))
 
     def archive(self):
-        kinds = {"cascadia": "links, manifest", "dated_copies": "copies", "bare_links": "links"}
+        kinds = {
+            "cascadia": "links, manifest",
+            "single_links": "the same, one file an event",
+            "dated_copies": "copies",
+        }
         heading("input", "files", "classify", "processor ms a file")
         for kind, title in kinds.items():
             for count in self.archive_files:

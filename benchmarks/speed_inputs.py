@@ -53,12 +53,6 @@ def single_links(data, folder, count):
     write_manifest(folder, rows)
 
 
-def bare_links(data, folder, count):
-    """Links with no manifest, so that all those to one file are one recording."""
-    for row, _, path in rounds(data / "cascadia", folder, count):
-        path.symlink_to(data / "cascadia" / row["path"])
-
-
 @cache
 def years_in(path):
     """Return the place and the byte order of the year in each of a file's records."""
@@ -104,7 +98,7 @@ def known_onsets(data, folder, count):
     write_manifest(folder, [{"path": "day.mseed", "event": f"e{s}", "onset": s + ONSET_S} for s in starts_s])
 
 
-WRITERS = {writer.__name__: writer for writer in (single_links, bare_links, dated_copies, days, known_onsets)}
+WRITERS = {writer.__name__: writer for writer in (single_links, dated_copies, days, known_onsets)}
 
 if __name__ == "__main__":
     data, folder, kind, count = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3], int(sys.argv[4])

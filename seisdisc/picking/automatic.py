@@ -38,7 +38,7 @@ LONGEST_LATE_S = 30.0  # after the other stations' onsets, at an unknown distanc
 LARGER_THAN_S = 0.8  # decades of amplitude, by which S seldom exceeds P on the vertical
 FAR_LARGER = 1.5  # times the logarithm of amplitude over noise: 32 outweighs 10, and 1,000 outweighs 100
 
-REFINED_AT_ONCE = 48
+REFINED_AT_ONCE = 96
 FINE_STEPS = 480  # the times that the fine network scores, 0.01 s apart
 FINE_TIMES = np.linspace(-BEFORE, AFTER, FINE_STEPS + 1)[1:]  # in frames from the detection
 FRAMES_TO_STEPS = np.array(

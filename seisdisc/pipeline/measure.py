@@ -33,7 +33,7 @@ from seisdisc.recipes.quality import LOW_SNR, has_dropout, looks_teleseismic, si
 from seisdisc.recipes.recipe import WINDOW_SAMPLES, Recipe
 from seisdisc.recipes.regional import REGIONAL_RECIPE, measure_regional
 
-AT_ONCE = 64  # windows that are measured together, which bounds the memory
+AT_ONCE = 96  # windows that are measured together, which bounds the memory
 _QUALITY_FLAGS = Flag.LOW_SNR, Flag.NO_NOISE, Flag.DROPOUT
 
 

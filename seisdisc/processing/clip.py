@@ -26,7 +26,7 @@ RESAMPLER_MARGIN = 32
 CLIPPED_SAMPLES = 6
 AT_EXTREME = 0.996
 HORIZONTAL_SLACK_S = 5.0
-STACK_SAMPLES = 170_000  # that are worked on at once, and still fit the processor's cache
+STACK_SAMPLES = 340_000  # that are worked on at once, and still fit the processor's cache
 
 _FLAGS = Flag.SHORT, Flag.CLIPPED, Flag.SPIKES
 

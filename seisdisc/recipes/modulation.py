@@ -26,7 +26,7 @@ SPECTRA = (
     "spectrum",
 )
 FLOOR = 1e-12
-FFT_RECORDS = 8  # whose frames still fit the processor's cache
+FFT_RECORDS = 16  # whose frames still fit the processor's cache
 
 
 def modulation(power: BandPower, recipe: "DefaultRecipe") -> np.ndarray:

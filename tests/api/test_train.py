@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -169,3 +170,10 @@ def test_a_model_claims_no_distance_that_its_window_cannot_hold():
     data = catalogue(2, 2)
     far = with_rows(data, [replace(row, distance_km=100.0 * (1 + n)) for n, row in enumerate(data.rows)])
     assert prepare(parse_setups(SMALL), far)[0].fit().model.distance_km == (80, 250)
+
+
+def test_a_model_of_one_network_is_adapted_without_folds(simulated_manifest, tmp_path):
+    start = seisdisc.load_model(Path(__file__).parents[1] / "stored/format_1/target-shifted.safetensors")
+    assert len(start.network.weights["output.bias"]) == 1
+    seisdisc.train(simulated_manifest, from_model=start, output=tmp_path / "adapted.safetensors")
+    assert seisdisc.load_model(tmp_path / "adapted.safetensors").card["adapted_from"] == start.name
