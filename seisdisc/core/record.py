@@ -105,6 +105,10 @@ class Record:
     def origin(self) -> float | None:
         return None if self.start is None or self.origin_s is None else self.start + self.origin_s
 
+    def segment_at(self, index: int) -> Segment:
+        """Return the segment that holds this sample or, in a gap, the one before it."""
+        return self.segments[bisect(self.segments, index, key=_FIRST) - 1]
+
     def until(self, time_s: float) -> "Record":
         """Return the record as if it ended so many seconds after its first sample, even if in a gap."""
         stop = round(time_s * self.rate_hz)

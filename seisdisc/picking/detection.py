@@ -27,7 +27,7 @@ LOG_ODDS = -5.0  # the prior of an onset in a frame
 LEAD = 3  # frames of noise before an onset, without which it is only the edge of the data
 NEARBY = np.interp(np.abs(np.arange(-15, 16)), [0, 2, 15], [1, 0.98, 0.5]).astype(np.float32)
 APART = 6  # frames within which two peaks are one
-STACK_FRAMES = 16384  # whose arrays still fit the processor's cache
+STACK_FRAMES = 16384  # that are searched at once, which bounds the memory
 
 # Thresholds for a detection's score.
 CLEAR, CREDIBLE = 0.9, 0.7  # enough to be taken at once, and enough to be picked

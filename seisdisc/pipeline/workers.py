@@ -182,11 +182,8 @@ def _start_worker(job: Job) -> None:
             os._exit(1)
 
     Thread(target=end_with_parent, daemon=True).start()
-    for module in (
-        "seisdisc.io.miniseed",
-        "soxr",
-        "numpy.fft",
-    ):  # while the events are still being associated
+    # Every batch needs these, and the main process is still busy associating the events.
+    for module in ("seisdisc.io.miniseed", "soxr", "numpy.fft"):
         import_module(module)
 
 

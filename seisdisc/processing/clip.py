@@ -1,7 +1,7 @@
 """Cutting the window, with the noise before it, out of a record."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple
@@ -24,9 +24,9 @@ LEAD_SAMPLES = 1024
 SHORTEST_S = 20.0
 RESAMPLER_MARGIN = 32
 CLIPPED_SAMPLES = 6
-AT_EXTREME = 0.996
+AT_EXTREME = 0.996  # of the way from the middle of the range to its end
 HORIZONTAL_SLACK_S = 5.0
-STACK_SAMPLES = 340_000  # that are worked on at once, and still fit the processor's cache
+STACK_SAMPLES = 340_000  # that are worked on at once, which bounds the memory
 
 _FLAGS = Flag.SHORT, Flag.CLIPPED, Flag.SPIKES
 
@@ -43,6 +43,25 @@ class Window(NamedTuple):
     scale: float = 1.0
 
 
+class _Lengths(NamedTuple):
+    """Numbers of samples at a record's own rate."""
+
+    lead: int
+    delay: int
+    needed: int
+    """After the onset. A record that holds fewer than ``wanted`` is flagged."""
+    wanted: int
+    margin: int
+
+
+class _Run(NamedTuple):
+    """A record's unbroken samples round its onset: ``before`` of them precede it."""
+
+    samples: np.ndarray
+    before: int
+    rate_hz: float
+
+
 Onset = tuple[Record, float]
 """A record, and a time in seconds from its first sample."""
 
@@ -57,12 +76,20 @@ def clip_window(record: Record, onset_s: float, recipe: "Recipe") -> Window:
 
 def clip_windows(onsets: Sequence[Onset], recipe: "Recipe") -> list[Window | Unusable]:
     """Return each record's window, or why it has none. Records of one rate are worked on together."""
-    return in_stacks(
-        onsets,
-        lambda onset: onset[0].rate_hz,
+    runs: list[_Run | Unusable] = []
+    for record, onset_s in onsets:
+        try:
+            runs.append(_run_at(record, onset_s, recipe))
+        except Unusable as fault:
+            runs.append(fault.with_traceback(None))
+    windows = in_stacks(
+        [run for run in runs if isinstance(run, _Run)],
+        lambda run: run.rate_hz,
         lambda rate_hz: int(STACK_SAMPLES * recipe.rate_hz / rate_hz / recipe.cut_samples),
         lambda alike, rate_hz: _clip_alike(alike, rate_hz, recipe),
     )
+    remaining = iter(windows)
+    return [next(remaining) if isinstance(run, _Run) else run for run in runs]
 
 
 def clip_components(onsets: Sequence[Onset], recipe: "Recipe") -> list[Window | Unusable]:
@@ -114,68 +141,68 @@ def check_rate(record: Record, recipe: "Recipe") -> None:
         )
 
 
-def _clip_alike(onsets: Sequence[Onset], rate_hz: float, recipe: "Recipe") -> list[Window | Unusable]:
-    """Cut at the records' own rate, and resample only what is cut."""
-    try:
-        check_rate(onsets[0][0], recipe)
-    except Unusable as fault:
-        return [fault.with_traceback(None)] * len(onsets)
+@lru_cache
+def _lengths(rate_hz: float, recipe: "Recipe") -> _Lengths:
     step = rate_hz / recipe.rate_hz
-    lead, wanted = math.ceil(LEAD_SAMPLES * step), math.ceil((recipe.cut_samples - LEAD_SAMPLES) * step)
-    margin = 0 if step == 1 else math.ceil(RESAMPLER_MARGIN * max(step, 1))
+    wanted = math.ceil((recipe.cut_samples - LEAD_SAMPLES) * step)
     shortest = math.ceil(recipe.delay_s * rate_hz + min(SHORTEST_S, recipe.window_s) * rate_hz)
-    needed = wanted if recipe.needs_whole_window else min(shortest, wanted)
-
-    raw = np.empty((len(onsets), lead + wanted + margin))
-    held: list[int | Unusable] = []
-    for row, (record, onset_s) in enumerate(onsets):
-        try:
-            held.append(_cut(raw[row], record, onset_s, lead, wanted, needed))
-        except Unusable as fault:
-            held.append(fault.with_traceback(None))
-            raw[row] = 0
-    spikes = remove_spikes(raw)
-    start = lead + round(recipe.delay_s * rate_hz)
-    low, high = (extreme.reduce(raw[:, start : lead + wanted], axis=1) for extreme in (np.fmin, np.fmax))
-    spans = np.where(high > low, high - low, np.inf)
-    raw -= (low + high)[:, None] / 2
-    scaled = np.multiply(raw, 1 / spans[:, None], out=np.empty(raw.shape, np.float32), casting="same_kind")
-    at_extremes = np.abs(scaled[:, start : lead + wanted]) > AT_EXTREME / 2
-    samples = _on_new_grid(scaled, lead, rate_hz, recipe)
-
-    found: list[Window | Unusable] = []
-    for row, (count, span) in enumerate(zip(held, spans.tolist(), strict=True)):
-        if isinstance(count, Unusable):
-            found.append(count)
-        elif span == math.inf or _is_ramp(window := scaled[row, start : lead + count]):
-            found.append(Unusable(Reason.DEAD, "the channel records no motion in the window"))
-        else:
-            is_clipped = np.count_nonzero(at_extremes[row]) > CLIPPED_SAMPLES and _is_clipped(window)
-            raised = count < wanted, is_clipped, spikes[row]
-            found.append(Window(samples[row], tuple(compress(_FLAGS, raised)), span))
-    return found
+    return _Lengths(
+        lead=math.ceil(LEAD_SAMPLES * step),
+        delay=round(recipe.delay_s * rate_hz),
+        needed=wanted if recipe.needs_whole_window else min(shortest, wanted),
+        wanted=wanted,
+        margin=0 if step == 1 else math.ceil(RESAMPLER_MARGIN * max(step, 1)),
+    )
 
 
-def _cut(row: np.ndarray, record: Record, onset_s: float, lead: int, wanted: int, needed: int) -> int:
-    """Fill the row with the unbroken run round the onset. Return how many of the ``wanted`` follow that."""
+def _run_at(record: Record, onset_s: float, recipe: "Recipe") -> _Run:
+    """Return the samples that a window is made of, or raise ``Unusable``."""
+    check_rate(record, recipe)
     length, rate_hz = record.length, record.rate_hz
     if not 0 <= onset_s < length / rate_hz:
         raise Unusable(
             Reason.BAD_ONSET, f"the onset at {onset_s:.2f} s is outside the {record.duration_s:.2f} s record"
         )
+    lead, _, needed, wanted, margin = _lengths(rate_hz, recipe)
     onset = round(onset_s * rate_hz)
     if (held := min(wanted, length - onset)) < needed:
         raise Unusable(
             Reason.TOO_SHORT,
             f"ends {held / rate_hz:.2f} s after the onset; at least {needed / rate_hz:.4g} s are needed",
         )
-    runs = record.copy_into(row, onset - lead)
-    for first, stop in runs:
-        if first <= lead and lead + held <= stop:
-            if len(runs) > 1:
-                row[:first] = row[stop:] = np.nan
-            return held
-    raise Unusable(Reason.GAP, "the window holds a gap, NaN, a fill value or a long run of zeros")
+    first, samples = record.segment_at(onset)
+    if first + len(samples) < onset + held:
+        raise Unusable(Reason.GAP, "the window holds a gap, NaN, a fill value or a long run of zeros")
+    before = min(lead, place := onset - first)
+    return _Run(samples[place - before : place + wanted + margin], before, rate_hz)
+
+
+def _clip_alike(runs: Sequence[_Run], rate_hz: float, recipe: "Recipe") -> Iterator[Window | Unusable]:
+    """Despike and scale at the records' own rate, and resample only what is cut."""
+    lead, delay, _, wanted, margin = _lengths(rate_hz, recipe)
+    raw = np.empty((len(runs), lead + wanted + margin))
+    for row, (samples, before, _) in zip(raw, runs, strict=True):
+        if len(samples) < len(row):
+            row.fill(np.nan)
+        row[lead - before : lead - before + len(samples)] = samples
+    spikes = remove_spikes(raw)
+    window = slice(lead + delay, lead + wanted)
+    low, high = np.fmin.reduce(raw[:, window], axis=1), np.fmax.reduce(raw[:, window], axis=1)
+    raw -= (low + high)[:, None] / 2
+    gains = 1 / np.where(high > low, high - low, np.inf)[:, None]
+    scaled = np.multiply(raw, gains, out=np.empty(raw.shape, np.float32), casting="same_kind")
+    at_extremes = np.abs(scaled[:, window]) > AT_EXTREME / 2
+    resampled = _on_new_grid(scaled, lead, rate_hz, recipe)
+
+    for place, (run, span) in enumerate(zip(runs, (high - low).tolist(), strict=True)):
+        held = min(len(run.samples) - run.before, wanted)
+        if not span or _is_ramp(own := scaled[place, window.start : lead + held]):
+            yield Unusable(Reason.DEAD, "the channel records no motion in the window")
+        else:
+            is_clipped = np.count_nonzero(at_extremes[place]) > CLIPPED_SAMPLES and _is_clipped(own)
+            yield Window(
+                resampled[place], tuple(compress(_FLAGS, (held < wanted, is_clipped, spikes[place]))), span
+            )
 
 
 def _on_new_grid(scaled: np.ndarray, lead: int, rate_hz: float, recipe: "Recipe") -> np.ndarray:
@@ -189,9 +216,8 @@ def _on_new_grid(scaled: np.ndarray, lead: int, rate_hz: float, recipe: "Recipe"
     samples = np.empty((len(scaled), recipe.cut_samples), np.float32)
     samples[:, : max(first, 0)] = np.nan
     samples[:, max(first, 0) :] = resampled[:, max(-first, 0) : recipe.cut_samples - first]
-    samples[:, -1] = np.where(
-        np.isnan(samples[:, -1]), samples[:, -2], samples[:, -1]
-    )  # Rounding may drop it.
+    is_lost = np.isnan(samples[:, -1])  # Rounding can leave the resampler a sample short.
+    samples[is_lost, -1] = samples[is_lost, -2]
     return samples
 
 

@@ -46,7 +46,10 @@ def remove_spikes(stack: np.ndarray) -> list[int]:
 
 
 def _suspect_steps(stack: np.ndarray) -> list[tuple[int, int, float]]:
-    """Return each step between samples that could be a spike's: its row, its place, and the most height."""
+    """Return each step that could be a spike's: its row, its place, and a bound on its height.
+
+    The bound is NaN beside a gap or an end, where it does not hold.
+    """
     length = stack.shape[1] - 1
     # Two blocks or more of NaN lie between the rows, so that all of them can be searched as one.
     width = (length // BLOCK + 4) * BLOCK

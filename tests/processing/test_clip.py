@@ -108,3 +108,7 @@ def test_a_window_does_not_depend_on_the_records_that_are_cut_with_it(cases):
             alone = clip_window(*onset, DEFAULT)
             assert together[1:] == alone[1:]
             np.testing.assert_allclose(together.samples, alone.samples, atol=1e-6)
+
+
+def test_an_absurd_rate_is_refused_before_any_memory_is_taken_for_its_window():
+    assert refusal(record_of(noise(6000), 9e8), 0.0).reason.code == "too_short"
