@@ -162,12 +162,11 @@ def _start_worker(job: Job) -> None:
     from multiprocessing import parent_process
     from threading import Thread
 
+    from threadpoolctl import threadpool_limits
+
     global _job_here
     _job_here = job
-    if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
-        from threadpoolctl import threadpool_limits
-
-        threadpool_limits(1, "blas")
+    threadpool_limits(1, "blas")
     # Once glibc has freed a block this large, it keeps smaller ones for reuse and does not map them anew.
     np.empty(32_000_000, np.uint8)
     np.empty(31_000_000, np.uint8)  # NumPy asks Linux for large pages here, which later arrays then use.
