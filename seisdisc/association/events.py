@@ -2,7 +2,6 @@
 
 import os
 import re
-from bisect import bisect
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, MutableMapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,11 +10,8 @@ from operator import attrgetter
 from typing import Literal
 
 from seisdisc.association.headers import (
-    FAR_APART_S,
-    NO_HEADERS,
     Header,
     is_continuous,
-    placeholders,
     shared_part,
     stations_of,
     time_of,
@@ -23,14 +19,13 @@ from seisdisc.association.headers import (
 )
 from seisdisc.association.naming import event_ids
 from seisdisc.association.recordings import SAME_ORIGIN_S, Stretch, recordings
-from seisdisc.core.channels import station_of
+from seisdisc.association.stretches import is_placeholder, stretches_of
 from seisdisc.core.errors import InputError
 from seisdisc.core.event import Event, Grouping, origin_of
 from seisdisc.core.grouping import drained, split_by
 from seisdisc.core.labels import label_named
-from seisdisc.core.record import SECONDS_PER_DAY, Span, dated
+from seisdisc.core.record import Span
 from seisdisc.core.row import Row
-from seisdisc.io.sac import LONGEST_TRAVEL_S
 
 GroupBy = Literal["auto", "file", "folder"]
 
@@ -81,7 +76,7 @@ def associate(
     [('ev', ('XX.A', 'XX.B'))]
     """
     found = recordings(
-        _stretches(rows, headers, false_starts), by_folder=by == "folder", by_file=by == "file"
+        stretches_of(rows, headers, false_starts), by_folder=by == "folder", by_file=by == "file"
     )
     arrivals = sorted((a for own in found for a in _arrivals(own)), key=lambda a: a.first.index)
     if needs_headers(rows):
@@ -115,64 +110,6 @@ def _join(arrivals: list[_Arrival], by: GroupBy) -> None:
         for _, in_file in groupby(sorted(arrivals, key=by_path), by_path):
             for own in split_by(in_file, lambda arrival: arrival.first.span):
                 _share_key(own, Grouping.FILE)
-
-
-def _stretches(
-    rows: Sequence[Row], headers: MutableMapping[str, tuple[Header, ...]], known_false: Collection[float]
-) -> list[Stretch]:
-    path_of = [row.path for row in rows].__getitem__
-    stretches = [
-        Stretch(index, rows[index], header, header.span, rows[index].origin)
-        for path, indices in groupby(sorted(range(len(rows)), key=path_of), path_of)
-        for index, header in _place(list(indices), rows, headers.pop(path, NO_HEADERS))
-    ]
-    false_starts = placeholders((s.span[0], s.header, s.row.given_event) for s in stretches if s.span)
-    false_starts.update(known_false)
-    false_origins = placeholders(
-        (s.origin, s.header, "") for s in stretches if s.origin and s.header.channels
-    )
-    for own in stretches:
-        if own.span and own.span[0] in false_starts:
-            own.span = None
-        if own.origin is None and own.span:
-            own.origin = own.header.origin
-        if own.origin == own.header.first_sample and _is_placeholder(own.origin):
-            own.origin = None
-        if own.origin is not None and (
-            own.origin in false_origins or not _could_record(own.span, own.origin)
-        ):
-            own.origin = None
-    return stretches
-
-
-def _could_record(span: Span | None, origin: float) -> bool:
-    return span[0] - LONGEST_TRAVEL_S <= origin <= span[1] if span else not _is_placeholder(origin)
-
-
-def _place(indices: list[int], rows: Sequence[Row], headers: Sequence[Header]) -> list[tuple[int, Header]]:
-    """Put each row of a file in the stretch that it points to. A row with no time takes the others."""
-    if len(headers) < 2:
-        return [(index, header) for header in headers for index in indices]
-    placed: list[tuple[int, Header]] = []
-    for own in split_by(indices, lambda index: station_of(rows[index].channel)):
-        station = station_of(rows[own[0]].channel)
-        held = [header for header in headers if station and station in header.stations] or headers
-        starts = [(header.span or (0, 0))[0] - FAR_APART_S / 2 for header in held]
-        # Onsets count from the station's own first sample.
-        first = (
-            held[0] if held[0] is headers[0] else held[0]._replace(first_sample=starts[0] + FAR_APART_S / 2)
-        )
-        times = {index: time_of(rows[index], first) for index in own}
-        numbers = {
-            index: max(bisect(starts, time) - 1, 0) for index, time in times.items() if time is not None
-        }
-        numbers |= {index: 0 for index in own if index not in numbers and rows[index].given_event}
-        free = sorted(set(range(len(held))) - set(numbers.values()))
-        # A table that seisdisc wrote has a row for each stretch, and those with no onset are still in order.
-        untimed = [index for index in own if index not in numbers]
-        pairs = [(untimed[min(turn, len(untimed) - 1)], n) for turn, n in enumerate(free) if untimed]
-        placed += [(index, held[number]) for index, number in (*numbers.items(), *pairs)]
-    return placed
 
 
 def _arrivals(recording: list[Stretch]) -> Iterator[_Arrival]:
@@ -338,7 +275,7 @@ def _event(arrivals: list[_Arrival]) -> Event:
             row = stretch.row
             if arrival.other_files:
                 row = replace(row, other_files=tuple(dict.fromkeys(row.other_files + arrival.other_files)))
-            if row.origin is not None and stretch.origin is None and _is_placeholder(row.origin):
+            if row.origin is not None and stretch.origin is None and is_placeholder(row.origin):
                 row = replace(row, origin=None)
             rows[stretch.index] = row
     indices = tuple(sorted(rows))
@@ -365,7 +302,3 @@ def _event(arrivals: list[_Arrival]) -> Event:
         span=whole_span(stretch.span for arrival in arrivals for stretch in arrival.stretches),
         stations=stations_of(tuple({c for arrival in arrivals for c in arrival.first.header.channels})),
     )
-
-
-def _is_placeholder(origin: float) -> bool:
-    return dated(origin) is None or origin % SECONDS_PER_DAY == 0

@@ -2,26 +2,19 @@
 
 import os
 import textwrap
-from bisect import bisect
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import pairwise
-from operator import attrgetter
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from seisdisc.association.headers import FAR_APART_S
-from seisdisc.association.recordings import LONGEST_OVERLAP_S, stem_without_channel
+from seisdisc.association.recordings import stem_without_channel
+from seisdisc.association.versions import StationRows, Version, catalog_pick, has_given_onset, read_versions
 from seisdisc.core import channels
 from seisdisc.core.errors import Unusable
-from seisdisc.core.event import CatalogPick, Event, Grouping, Origin, Station
+from seisdisc.core.event import Event, Grouping, Origin, Station
 from seisdisc.core.grouping import split_by
 from seisdisc.core.reasons import Reason
-from seisdisc.core.record import Record, Span, Trace
+from seisdisc.core.record import Record, Span
 from seisdisc.core.row import OnsetSource, Row
 from seisdisc.io.read import Files
 from seisdisc.processing.merge import merge
@@ -33,32 +26,6 @@ from seisdisc.processing.select_vertical import (
 )
 
 ENOUGH_NOISE_S = 20.0
-
-
-@dataclass
-class StationRows:
-    """The rows of an event that name one station, each with its index among the inputs."""
-
-    event: Event
-    code: str
-    station: str | None
-    rows: list[tuple[int, Row]] = field(default_factory=list)
-
-    @cached_property
-    def paths(self) -> list[str]:
-        return sorted({path for _, row in self.rows for path in (row.path, *row.other_files)})
-
-
-@dataclass(slots=True)
-class _Version:
-    """One channel's traces, from one file or from several that follow each other, with each file's start."""
-
-    starts: dict[str, float]
-    traces: list[Trace]
-
-    @property
-    def path(self) -> str:
-        return next(iter(self.starts))
 
 
 def load_stations(
@@ -107,7 +74,7 @@ def read_station(
     Where every onset is known, a long file is read only from ``margins_s`` before them to after them.
     """
     span = None if own.event.grouping == Grouping.TABLE else own.event.span
-    versions, faults = _versions(own, files, span, margins_s)
+    versions, faults = read_versions(own, files, span, margins_s)
     if not versions and not faults:  # The station is in the file, but not at this event's time.
         return []
     rejected = {(row.path, row.channel) for _, row in own.rows if row.rejected}
@@ -138,94 +105,9 @@ def read_station(
     return stations + [station for station in refused if not seen or station.row.is_reviewed]
 
 
-def _versions(
-    own: StationRows, files: Files, span: Span | None, margins_s: Span | None
-) -> tuple[dict[str, list[_Version]], dict[str, Unusable]]:
-    """Return each channel's versions, such as a raw and a filtered one, and the files that cannot be read."""
-    parts, faults, paths = defaultdict(list), {}, {row.path for _, row in own.rows}
-    for path in own.paths:
-        try:
-            needed = margins_s and not files.keeps([path]) and _needed_span(own, files, margins_s)
-            for name, traces in files.read(path, needed or None).get(own.station or "", {}).items():
-                # Another file of the station may carry on past the time that the row's own file covers.
-                is_whole = path not in paths and all(
-                    b.start - a.end <= FAR_APART_S for a, b in pairwise(traces)
-                )
-                if traces := _within(traces, None if is_whole else span):
-                    parts[name].append(_Version({path: traces[0].start}, traces))
-        except Unusable as fault:
-            faults[path] = fault.with_traceback(None)
-    versions: dict[str, list[_Version]] = {}
-    for name in sorted(parts):
-        versions[name] = []
-        for part in sorted(parts[name], key=lambda part: part.traces[0].start):
-            for earlier in versions[name]:
-                gap_s = part.traces[0].start - earlier.traces[-1].end
-                if (
-                    -LONGEST_OVERLAP_S <= gap_s <= FAR_APART_S
-                    and part.traces[0].start > earlier.traces[0].start + 1
-                    and part.traces[-1].end > earlier.traces[-1].end + 1
-                ):
-                    earlier.starts, earlier.traces = (
-                        earlier.starts | part.starts,
-                        earlier.traces + part.traces,
-                    )
-                    break
-            else:
-                versions[name].append(part)
-    return versions, faults
-
-
-def _needed_span(own: StationRows, files: Files, margins_s: Span) -> Span | None:
-    """The time round the station's known onsets, or ``None`` if the picker has to search for one."""
-    times = []
-    for _, row in own.rows:
-        if not _has_given_onset(row):
-            if not (pick := _catalog_pick(own.event, own.station or ".")):
-                return None
-            times.append(pick.time)
-        elif row.onset_s is None:
-            times.append(row.onset_time or 0.0)
-        else:
-            starts = files.channels(row.path).get(own.station or "", {})
-            times += [
-                start + row.onset_s
-                for name, start in starts.items()
-                if row.channel not in starts or name == row.channel
-            ]
-    if not times or any(row.onset_source == OnsetSource.PREDICTED for _, row in own.rows):
-        return None
-    # In whole minutes, so that an event's stations ask a shared file for the same part.
-    return (min(times) - margins_s[0]) // 60 * 60, (max(times) + margins_s[1]) // 60 * 60 + 60
-
-
-def _has_given_onset(row: Row) -> bool:
-    return row.has_onset and row.onset_source != OnsetSource.AUTO and "onset_s" not in row.derived
-
-
-def _catalog_pick(event: Event, station: str) -> CatalogPick | None:
-    """``station`` is ``NET.STA``. A pick made by hand comes before an automatic one."""
-    if not event.picks:
-        return None
-    network, _, code = station.partition(".")
-    own = (pick for pick in event.picks if pick.station == code and pick.network in (network, ""))
-    return min(own, key=lambda pick: (not pick.manual, pick.time), default=None)
-
-
-def _within(traces: list[Trace], span: Span | None) -> list[Trace]:
-    """The traces of one stretch. A missing sample marks the channel's start, from which onsets count."""
-    if span is None:
-        return traces
-    first, stop = (bisect(traces, time, key=attrgetter("start")) for time in (span[0] - 1, span[1] + 1))
-    if first == stop or (first, stop) == (0, len(traces)):
-        return traces[first:stop]
-    start = replace(traces[0], rate_hz=traces[first].rate_hz, samples=np.array([np.nan]), flags=())
-    return [start] * (first > 0) + traces[first:stop]
-
-
 def _select(
-    row: Row, versions: dict[str, list[_Version]], pattern: str | None, files: Files
-) -> tuple[str, _Version | None, Record | Unusable]:
+    row: Row, versions: dict[str, list[Version]], pattern: str | None, files: Files
+) -> tuple[str, Version | None, Record | Unusable]:
     """The best live channel in the row's file or, failing that, in its other files."""
     for paths in ((row.path,), row.other_files):
         offered = {
@@ -263,7 +145,7 @@ def _select(
     )
 
 
-def _from_own_file(version: _Version, row: Row) -> _Version:
+def _from_own_file(version: Version, row: Row) -> Version:
     """A row that points well into its file needs none of the files before it, and so keeps its path."""
     if row.path == version.path or (start := version.starts.get(row.path)) is None:
         return version
@@ -271,10 +153,10 @@ def _from_own_file(version: _Version, row: Row) -> _Version:
     if into_s < ENOUGH_NOISE_S:
         return version
     starts = {path: time for path, time in version.starts.items() if time >= start}
-    return _Version(starts, [trace for trace in version.traces if trace.start >= start])
+    return Version(starts, [trace for trace in version.traces if trace.start >= start])
 
 
-def _merged(version: _Version, files: Files) -> Record:
+def _merged(version: Version, files: Files) -> Record:
     """Many events may share one long record, which is merged once."""
     first, last = version.traces[0], version.traces[-1]
     key = (*version.starts, first.channel, len(version.traces), last.start)
@@ -286,7 +168,7 @@ def _merged(version: _Version, files: Files) -> Record:
 
 
 def _with_horizontals(
-    record: Record, vertical: _Version, versions: dict[str, list[_Version]], rejected: set, files: Files
+    record: Record, vertical: Version, versions: dict[str, list[Version]], rejected: set, files: Files
 ) -> Record:
     """A horizontal that is dead or rejected costs only itself."""
     start, horizontals = vertical.traces[0].start, []
@@ -306,8 +188,8 @@ def _with_horizontals(
 def _facts(
     row: Row,
     name: str,
-    version: _Version,
-    versions: dict[str, list[_Version]],
+    version: Version,
+    versions: dict[str, list[Version]],
     record: Record | Unusable,
     event: Event,
 ) -> dict[str, Any]:
@@ -332,10 +214,10 @@ def _facts(
             facts |= Origin(record.origin, *record.location or ()).fill(row)
         if row.distance_km is None:
             facts["distance_km"] = record.distance_km
-    if pick := _catalog_pick(event, channels.station_of(name)):
+    if pick := catalog_pick(event, channels.station_of(name)):
         if row.distance_km is None and pick.distance_km is not None:
             facts["distance_km"] = pick.distance_km
-        if not _has_given_onset(row):
+        if not has_given_onset(row):
             facts |= {"onset_s": None, "onset_time": pick.time, "onset_source": OnsetSource.TABLE}
             facts["onset_uncertainty_s"] = pick.uncertainty_s
             facts["replaced"] = ("onset_s",)

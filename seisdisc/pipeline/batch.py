@@ -8,7 +8,8 @@ import numpy as np
 
 from seisdisc.association.headers import Header, header_of_record, headers_of, shared_part
 from seisdisc.association.naming import time_name
-from seisdisc.association.stations import StationRows, list_stations, read_station
+from seisdisc.association.stations import list_stations, read_station
+from seisdisc.association.versions import StationRows
 from seisdisc.core.channels import rank
 from seisdisc.core.errors import Unusable
 from seisdisc.core.event import Event, Grouping, Station
