@@ -10,6 +10,8 @@ import numpy as np
 import obspy
 from scipy.signal import butter, sosfilt
 
+from seisdisc.picking.aic import aic_split
+
 
 @dataclass(frozen=True)
 class Recording:
@@ -81,11 +83,8 @@ def sharp_onset_s(recording):
     if not noise or not loud.any():
         return None
     first = origin + loud.argmax() + quarter - 2 * second
-    sums = np.cumsum(power[first : first + 2 * second + quarter] / noise + 1e-9)
-    split = np.arange(2, len(sums) - 2)
-    rest = len(sums) - split
-    aic = split * np.log(sums[split - 1] / split) + rest * np.log((sums[-1] - sums[split - 1]) / rest)
-    onset = first + split[aic.argmin()]
+    around = power[first : first + 2 * second + quarter]
+    onset = first + aic_split(around, 2, len(around) - 2)
     before, after = power[onset - 5 * second : onset - 1] / noise, power[onset:] / noise
     quiet = running_mean(before, 2 * quarter).max() < 3.5 and before[-3 * second :].mean() < 1.6
     sharp = after[: 2 * quarter].mean() > 12 and np.median(after[: 2 * second]) > 4

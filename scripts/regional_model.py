@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from seisdisc.core.travel_times import p_travel_s
 from seisdisc.methods.calibration import fit_calibration
 from seisdisc.methods.ensemble import Schedule, gradient_descent, initial_weights
 from seisdisc.methods.learners import one_thread
@@ -15,7 +16,7 @@ from seisdisc.models.model import Model, Network
 from seisdisc.models.scaling import fit_scaling
 from seisdisc.models.storage import load_model, model_path, save_model
 from seisdisc.processing.clip import LEAD_SAMPLES
-from seisdisc.recipes.phases import REGIONAL_KM, p_travel_s
+from seisdisc.recipes.phases import REGIONAL_KM
 from seisdisc.recipes.regional import REGIONAL_RECIPE, measure_regional
 from seisdisc.simulation.noise import band_rms, simulate_noise
 from seisdisc.simulation.records import simulate_record

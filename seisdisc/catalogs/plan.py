@@ -12,6 +12,7 @@ from seisdisc.core import channels
 from seisdisc.core.errors import Unusable, UsageError
 from seisdisc.core.event import CatalogPick
 from seisdisc.core.record import Trace
+from seisdisc.core.travel_times import p_travel_s
 
 ANY = "*"
 INVENTORY_KM = 150.0
@@ -114,7 +115,7 @@ def plan_event(
     if (everywhere or not event.picks) and origin.time is not None:
         for key, (km, _) in known.items():
             if km <= reach_km:
-                arrivals.setdefault(key, (origin.time + travel_time_s(km, origin.depth_km or 0.0), None))
+                arrivals.setdefault(key, (origin.time + p_travel_s(km, origin.depth_km or 0.0), None))
     requests = []
     for (network, station), (time, picked) in arrivals.items():
         distance_km, epoch = known.get((network, station), (picked.distance_km if picked else None, None))
@@ -138,12 +139,6 @@ def _picked_arrivals(
         network = pick.network or networks.get(pick.station) or selection.network_of(pick.station)
         arrivals.setdefault((network, pick.station), (pick.time, pick))
     return arrivals
-
-
-def travel_time_s(distance_km: float, depth_km: float) -> float:
-    """Return a rough time for the first P. It only places the record: the picker finds the onset."""
-    path_km = math.hypot(distance_km, min(max(depth_km, 0.0), 700.0))
-    return min(path_km / 6.0, 6.5 + path_km / 8.0)
 
 
 def _likeliest_channel(

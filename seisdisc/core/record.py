@@ -2,13 +2,12 @@
 
 import math
 from bisect import bisect
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from seisdisc.core.frozen import frozen
 from seisdisc.core.reasons import Flag
 
 SECONDS_PER_DAY = 86_400
@@ -22,7 +21,7 @@ Location = tuple[float | None, float | None, float | None, float | None]
 """An event's latitude, longitude, depth in km and magnitude, as far as a header gives them."""
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Trace:
     """An evenly sampled run of one channel, whose id is ``NET.STA.LOC.CODE``. Every reader returns these.
 
@@ -68,7 +67,7 @@ class Segment(NamedTuple):
 _FIRST = attrgetter("first")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Record:
     """One channel. Segments are in order, do not overlap, and the first starts at sample 0.
 

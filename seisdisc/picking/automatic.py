@@ -13,6 +13,7 @@ from seisdisc.core.event import Pick
 from seisdisc.core.grouping import even_parts
 from seisdisc.core.record import Record
 from seisdisc.core.row import OnsetSource
+from seisdisc.core.travel_times import p_travel_limits_s
 from seisdisc.picking.detection import (
     APART,
     CLEAR,
@@ -28,7 +29,6 @@ from seisdisc.picking.filterbank import AFTER, BEFORE, FINE, FRAME_S, band_level
 from seisdisc.picking.horizontals import looks_like_s
 from seisdisc.picking.network import scores
 
-FARTHEST_KM = 800.0
 WINDOW = 640  # frames searched at a time, which bounds the memory
 WINDOWS_AT_ONCE = 8  # of one record; the search ends once one of them has a clear detection
 TRIGGER = 2.0  # times the amplitude of the seconds before
@@ -67,7 +67,10 @@ class Search:
     @cached_property
     def limits_s(self) -> tuple[float, float]:
         """The times between which P can arrive."""
-        return (0, math.inf) if self.origin_s is None else arrival_span_s(self.origin_s, self.distance_km)
+        if self.origin_s is None:
+            return 0, math.inf
+        soonest_s, latest_s = p_travel_limits_s(self.distance_km)
+        return self.origin_s + soonest_s, self.origin_s + latest_s
 
     @property
     def expected_until_s(self) -> float:
@@ -87,16 +90,6 @@ class Search:
     def within(self, first_s: float, last_s: float) -> tuple[Record, float, float]:
         """Return the record, and that part of a stretch of time in which P can arrive."""
         return self.record, max(first_s, self.limits_s[0]), min(last_s, self.limits_s[1])
-
-
-def arrival_span_s(origin_s: float, distance_km: float | None) -> tuple[float, float]:
-    """Return the earliest and latest times at which P can arrive, with room for a poor location."""
-    nearest_km, farthest_km = (0, FARTHEST_KM) if distance_km is None else (distance_km, distance_km)
-    # Bounds on P: slow sediments, then the crust, then the mantle, which is faster the deeper it is crossed.
-    soonest_s = min(nearest_km / 8.5, 60 + nearest_km / 15)
-    slowest_s = min(farthest_km / 4, 10 + farthest_km / 7.5)
-    # The distance is to the epicentre, and a source in a slab adds up to 10 s.
-    return origin_s + soonest_s - 2, origin_s + slowest_s + 10
 
 
 def find_onsets(searches: Sequence[Search]) -> list[Detection | None]:

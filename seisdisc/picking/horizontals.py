@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from seisdisc.core.record import Record
+from seisdisc.picking.aic import aic_split
 
 READINGS_HZ = 50  # Two readings make a step of the power series.
 HALF_SECOND = 12  # steps
@@ -47,16 +48,9 @@ def pick_s(
     sums = horizontal.cumsum()
     stop = int((sums[HALF_SECOND + 3 :] - sums[3:-HALF_SECOND]).argmax()) + HALF_SECOND + 4
     first = stop // 4  # P's own rise must not be taken for S
-    sums = sums[first:stop] - sums[first - 1]
-    before = np.arange(3, len(sums) - 2)
-    after, early = len(sums) - before, sums[2:-3]
-    if not 0 < early[0] <= early[-1] < sums[-1]:
+    if not sums[stop - 1] > sums[first - 1]:
         return None
-    step = (
-        first
-        + 3
-        + int((before * np.log(early / before) + after * np.log((sums[-1] - early) / after)).argmin())
-    )
+    step = first + aic_split(horizontal[first:stop], 3, stop - first - 2)
     width = min(2 * HALF_SECOND, step)
     s_power = horizontal[step : step + width].sum()
     if s_power < S_RISE * horizontal[step - width : step].sum():

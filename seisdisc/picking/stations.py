@@ -8,6 +8,7 @@ from statistics import median
 from seisdisc.core.event import Pick
 from seisdisc.core.reasons import Flag
 from seisdisc.core.row import OnsetSource, Row
+from seisdisc.core.travel_times import p_travel_s
 from seisdisc.picking.automatic import LONGEST_LATE_S, Search, choose, find_onsets, refine
 from seisdisc.picking.detection import CLEAR_IF_EXPECTED, CREDIBLE, WEAK, Detection, detect_between
 from seisdisc.picking.horizontals import looks_like_s, pick_s
@@ -104,7 +105,7 @@ def _doubtful(arrivals: Sequence[_Arrival]) -> Iterator[tuple[_Arrival, float, f
     located = all(each.search.distance_km is not None for each in arrivals)
     # An onset plus its shift is the origin time if the distances are known, else the time of arrival.
     shifts_s = [
-        (each.search.record.start or 0) - located * _travel_s(each.search.distance_km or 0)
+        (each.search.record.start or 0) - located * p_travel_s(each.search.distance_km or 0)
         for each in arrivals
     ]
     trusted_s = []
@@ -128,17 +129,12 @@ def _doubtful(arrivals: Sequence[_Arrival]) -> Iterator[tuple[_Arrival, float, f
             continue  # It has been searched for a weak onset already.
         # With no distances, an early onset may be the nearest station's, and a late one the farthest's.
         off_s = (
-            abs(late_s) - 0.1 * _travel_s(arrival.search.distance_km or 0)
+            abs(late_s) - 0.1 * p_travel_s(arrival.search.distance_km or 0)
             if located
             else late_s - LONGEST_LATE_S
         )
         is_impossible = off_s > reach_s and abs(late_s) < LONGEST_LAG_S
         yield arrival, expected_s - reach_s, expected_s + reach_s, is_impossible
-
-
-def _travel_s(distance_km: float) -> float:
-    """Return the usual travel time of the first P: through the crust, below it, or deep in the mantle."""
-    return min(distance_km / 6, 7 + distance_km / 8, 130 + distance_km / 14.5)
 
 
 def split_by_source(rows: Sequence[Row]) -> list[list[int]]:

@@ -10,16 +10,12 @@ from seisdisc.core.errors import Unusable
 from seisdisc.core.reasons import NO_REASON, Explanation, Flag, Reason
 from seisdisc.core.record import Record, Span
 from seisdisc.core.row import Row
+from seisdisc.core.travel_times import S_LAG_OVER_TRAVEL, distance_from_travel_km
 from seisdisc.models.model import Model
 from seisdisc.processing.clip import Window, clip_window
 from seisdisc.recipes.bands import band_power
 from seisdisc.recipes.discriminants import LOCAL_WINDOWS, phase_windows_s
-from seisdisc.recipes.phases import (
-    REGIONAL_KM,
-    S_LAG_OVER_TRAVEL,
-    distance_from_travel_km,
-    regional_windows_s,
-)
+from seisdisc.recipes.phases import REGIONAL_KM, regional_windows_s
 from seisdisc.recipes.regional import REGIONAL_RECIPE
 
 NO_S = Reason.NO_S.because(

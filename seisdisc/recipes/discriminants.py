@@ -7,12 +7,11 @@ from functools import lru_cache
 import numpy as np
 
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION
+from seisdisc.core.travel_times import S_LAG_OVER_TRAVEL, p_travel_s
 from seisdisc.recipes.bands import BandPower
 from seisdisc.recipes.modulation import SPECTRA, modulation
 from seisdisc.recipes.phases import (
     REGIONAL_KM,
-    S_LAG_OVER_TRAVEL,
-    p_travel_s,
     regional_windows_s,
     window_power,
 )

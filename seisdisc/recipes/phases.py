@@ -5,28 +5,12 @@ Times are seconds after the first P. Arrays hold one value a record, and NaN mea
 
 import numpy as np
 
+from seisdisc.core.travel_times import distance_from_travel_km, p_travel_s
 from seisdisc.recipes.bands import BandPower
 from seisdisc.recipes.recipe import FRAME_SAMPLES, Recipe
 
 REGIONAL_KM = (200.0, 2000.0)
 """From the first distance on, waves through the mantle (Pn, Sn) lead those in the crust (Pg, Lg)."""
-PG_KM_S, PN_KM_S, PN_DELAY_S = 6.0, 8.1, 6.5
-S_LAG_OVER_TRAVEL = 0.75
-"""S minus P over the travel time of P, since S is 1.75 times slower."""
-
-
-def p_travel_s(distance_km: np.ndarray | float) -> np.ndarray:
-    """Return the travel time of the first P from a shallow source."""
-    return np.minimum(distance_km / PG_KM_S, distance_km / PN_KM_S + PN_DELAY_S)
-
-
-def distance_from_travel_km(travel_s: float) -> float:
-    """Return the distance that the first P covers in this time.
-
-    >>> distance_from_travel_km(10.0), distance_from_travel_km(56.5)
-    (60.0, 405.0)
-    """
-    return max(travel_s * PG_KM_S, (travel_s - PN_DELAY_S) * PN_KM_S)
 
 
 def regional_windows_s(distance_km: np.ndarray) -> dict[str, np.ndarray]:

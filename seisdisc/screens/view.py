@@ -3,6 +3,7 @@
 import numpy as np
 
 from seisdisc.core.record import Record
+from seisdisc.picking.aic import aic_split
 from seisdisc.picking.detection import CREDIBLE, detect_between
 from seisdisc.picking.envelope import envelopes
 from seisdisc.reports.waveforms import LONGEST_SHOWN_S, clearest_filter, filters_for, thinned
@@ -95,13 +96,12 @@ class View:
         times_s, samples = self.traces[0]
         first, low, high, stop = np.searchsorted(times_s, time_s + reach_s * np.array([-3, -1, 1, 1.5]))
         power = samples[first:stop] ** 2
-        splits = np.arange(max(low - first, 8), min(high - first, len(power) - 4))
-        if not len(splits) or not power.sum() > 0:
+        earliest, latest = max(low - first, 8), min(high - first, len(power) - 4)
+        if earliest >= latest or not power.sum() > 0:
             return time_s
-        so_far, floor = np.cumsum(power)[splits - 1], 1e-12 * power.mean()
-        before, after = so_far / splits + floor, np.abs(power.sum() - so_far) / (len(power) - splits) + floor
-        best = np.argmin(splits * np.log(before) + (len(power) - splits) * np.log(after))
-        return float(times_s[first + splits[best]]) if after[best] > CLEAR_RISE * before[best] else time_s
+        split = aic_split(power, earliest, latest)
+        is_clear = power[split:].mean() > CLEAR_RISE * power[:split].mean()
+        return float(times_s[first + split]) if is_clear else time_s
 
     def amplify(self, steps: int) -> None:
         self.gain = min(max(self.gain * 2.0**steps, 2.0**-10), 2.0**12)

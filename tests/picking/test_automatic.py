@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy.signal import butter, resample_poly, sosfilt
 
 from seisdisc.core.record import Record, Segment
-from seisdisc.picking.automatic import Search, arrival_span_s, find_onsets, refine
+from seisdisc.core.travel_times import p_travel_limits_s
+from seisdisc.picking.automatic import Search, find_onsets, refine
 
 
 def pick_onsets(searches):
@@ -157,7 +158,7 @@ def test_an_origin_and_a_distance_choose_among_events():
 def test_the_span_holds_the_p_of_a_standard_earth(degrees):
     from obspy.taup import TauPyModel
 
-    earliest_s, latest_s = arrival_span_s(0.0, 111.2 * degrees)
+    earliest_s, latest_s = p_travel_limits_s(111.2 * degrees)
     for depth_km in (0, 60):
         assert (
             earliest_s < TauPyModel("iasp91").get_travel_times(depth_km, degrees, ["ttp"])[0].time < latest_s
