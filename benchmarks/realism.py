@@ -27,7 +27,8 @@ from seisdisc.io.table import read_table
 from seisdisc.methods.dataset import load_dataset
 from seisdisc.pipeline.options import Options
 from seisdisc.pipeline.run import checked_inputs
-from seisdisc.processing.clip import LEAD_SAMPLES, clip_window
+from seisdisc.processing.clip import clip_window
+from seisdisc.processing.framing import LEAD_SAMPLES
 from seisdisc.recipes.bands import band_power
 from seisdisc.recipes.regional import REGIONAL_RECIPE, SLICES, phase_slices
 from seisdisc.recipes.registry import make_recipe

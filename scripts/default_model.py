@@ -33,7 +33,8 @@ from seisdisc.methods.learners import one_thread
 from seisdisc.models.autoencoder import EXPLOSION_CLASS, OTHER_CLASS
 from seisdisc.models.model import Model
 from seisdisc.models.storage import load_model, model_path, save_model
-from seisdisc.processing.clip import LEAD_SAMPLES, stack_components
+from seisdisc.processing.clip import stack_components
+from seisdisc.processing.framing import LEAD_SAMPLES
 from seisdisc.recipes.registry import make_recipe
 
 SEED = 0

@@ -12,8 +12,8 @@ from seisdisc.methods.dataset import Dataset, load_dataset
 from seisdisc.models.autoencoder import EARTHQUAKE_CLASS
 from seisdisc.pipeline.options import Options
 from seisdisc.pipeline.run import checked_inputs
+from seisdisc.processing.framing import LEAD_SAMPLES
 from seisdisc.recipes.quality import LOW_SNR
-from seisdisc.recipes.recipe import LEAD_SAMPLES
 from seisdisc.recipes.registry import make_recipe
 from seisdisc.simulation.sources import draw_ripple
 
@@ -40,8 +40,8 @@ def load_set(data: Path, name: str, **options) -> Dataset:
 
 
 def is_held_out(event: str) -> bool:
-    """The noise before a fifth of the events is kept from training."""
-    return zlib.crc32(event.encode()) % 5 == 0
+    """Whether the noise before this ``cascadia`` event is kept from all training: a third is."""
+    return zlib.crc32(event.encode()) % 3 == 0
 
 
 def real_noise(data: Path, held_out: bool) -> np.ndarray:

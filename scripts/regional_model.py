@@ -15,7 +15,7 @@ from seisdisc.models.autoencoder import EARTHQUAKE_CLASS, EXPLOSION_CLASS, OTHER
 from seisdisc.models.model import Model, Network
 from seisdisc.models.scaling import fit_scaling
 from seisdisc.models.storage import load_model, model_path, save_model
-from seisdisc.processing.clip import LEAD_SAMPLES
+from seisdisc.processing.framing import LEAD_SAMPLES
 from seisdisc.recipes.phases import REGIONAL_KM
 from seisdisc.recipes.regional import REGIONAL_RECIPE, measure_regional
 from seisdisc.simulation.noise import band_rms, simulate_noise

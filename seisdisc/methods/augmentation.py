@@ -8,7 +8,8 @@ first. Filters act on the differences between samples, from which far less of th
 import numpy as np
 from scipy import fft
 
-from seisdisc.recipes.recipe import LEAD_SAMPLES, WINDOW_SAMPLES, Recipe
+from seisdisc.processing.framing import LEAD_SAMPLES, WINDOW_SAMPLES
+from seisdisc.recipes.recipe import Recipe
 from seisdisc.simulation.noise import simulate_noise
 from seisdisc.simulation.synthesis import high_pass, log_uniform, low_pass, scatter, wiggle
 

@@ -11,7 +11,8 @@ from seisdisc.methods.augmentation import augment
 from seisdisc.methods.dataset import RECORDS_AT_ONCE, Dataset
 from seisdisc.models.autoencoder import EARTHQUAKE_CLASS, EXPLOSION_CLASS, OTHER_CLASS
 from seisdisc.processing.clip import stack_components
-from seisdisc.recipes.recipe import LEAD_SAMPLES, Recipe
+from seisdisc.processing.framing import LEAD_SAMPLES
+from seisdisc.recipes.recipe import Recipe
 from seisdisc.simulation.records import EVENT_KINDS, FARTHEST_KM, simulate_record
 from seisdisc.simulation.synthesis import log_uniform, scatter
 

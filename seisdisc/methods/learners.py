@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
@@ -24,14 +24,12 @@ from seisdisc.methods.calibration import (
 )
 from seisdisc.methods.dataset import Dataset, distance_range_km, in_batches
 from seisdisc.methods.estimator import Estimator
+from seisdisc.methods.setup import Setup
 from seisdisc.models.autoencoder import EARTHQUAKE_CLASS, EXPLOSION_CLASS, OTHER_CLASS
 from seisdisc.models.dense import band_levels, pooled
 from seisdisc.models.model import Calibration, Model, Network
 from seisdisc.models.scaling import Scaling, fit_scaling
-from seisdisc.recipes.recipe import USABLE_SHARE_OF_RATE
-
-if TYPE_CHECKING:
-    from seisdisc.methods.registry import Setup
+from seisdisc.processing.framing import USABLE_SHARE_OF_RATE
 
 OnStep = Callable[[int, int], None]
 
@@ -77,7 +75,7 @@ class _Baseline(Network):
 class Learner:
     """A method with its ``inputs`` worked out once, to be fitted to many subsets of the records."""
 
-    setup: "Setup"
+    setup: Setup
     dataset: Dataset
     seed: int = 0
     start: Model | None = None
@@ -145,9 +143,9 @@ class Learner:
     ) -> tuple[float, dict[str, Any], Calibration, np.ndarray]:
         """Return the log loss of these parameters, the parameters, their calibration and held-out values."""
         held_out = np.full((2, len(self.inputs)), np.nan)
-        for own in folds == np.unique(folds)[:, None]:
-            model, _ = self._fit_once(chosen[~own], parameters, self.setup.balancing)
-            held_out[:, chosen[own]] = model.assess(self.inputs[chosen[own]])
+        for in_fold in folds == np.unique(folds)[:, None]:
+            model, _ = self._fit_once(chosen[~in_fold], parameters, self.setup.balancing)
+            held_out[:, chosen[in_fold]] = model.assess(self.inputs[chosen[in_fold]])
         evidence, novelty = held_out[:, chosen]
         classes, events = self.dataset.classes[chosen], self.dataset.events[chosen]
         calibration, held_out[0, chosen] = calibrate_out_of_fold(evidence, classes, events, folds)
@@ -218,9 +216,9 @@ class ConceptLearner(Learner):
         parameters = self._candidates()[0] | {"concept": concept}
         folds = np.unique(self.dataset.blocks[chosen], return_inverse=True)[1] % INNER_FOLDS
         errors = np.empty(len(chosen))
-        for own in folds == np.unique(folds)[:, None]:
-            model, _ = self._fit_once(chosen[~own], parameters, "")
-            errors[own] = model.assess(self.inputs[chosen[own]])[1]
+        for in_fold in folds == np.unique(folds)[:, None]:
+            model, _ = self._fit_once(chosen[~in_fold], parameters, "")
+            errors[in_fold] = model.assess(self.inputs[chosen[in_fold]])[1]
         # Nothing has shown that the other class looks different, so even the best held-out record gets only
         # a probability of 0.6, and one beyond the threshold is unfamiliar.
         best, threshold = np.percentile(errors, (0, CONCEPT_PERCENT)).tolist()

@@ -1,52 +1,22 @@
 """The methods and their options, as in ``mlp+smote``. A new method is an ``Estimator`` and an entry."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from operator import attrgetter
-from typing import Any
-
-import numpy as np
-from sklearn.utils import get_tags
 
 from seisdisc.core.errors import UsageError
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION
 from seisdisc.methods.baselines import RATIO_BANDS, Discriminant, Logistic, log_ps_ratios, log_snr
 from seisdisc.methods.dataset import CLASS_OF, Dataset
 from seisdisc.methods.ensemble import Ensemble, EnsembleLearner
-from seisdisc.methods.estimator import Estimator
 from seisdisc.methods.learners import BALANCINGS, ConceptLearner, Learner, Majority
 from seisdisc.methods.networks import Autoencoder, Perceptron
 from seisdisc.methods.radial import RadialBasisNetwork
+from seisdisc.methods.setup import DEFAULT, MAJORITY, VOTE, Method, Setup
 from seisdisc.models.model import Model
 from seisdisc.recipes.fft import PaperRecipe
 from seisdisc.recipes.recipe import Recipe
 from seisdisc.recipes.registry import make_recipe
-
-DEFAULT, MAJORITY, VOTE = "target-shifted", "majority", "vote"
-
-
-@dataclass(frozen=True)
-class Method:
-    """``grid`` lists values for the estimator's parameters, among which the training folds choose.
-
-    ``balancing`` applies unless another is named. ``saves`` is true of what ``train`` can write to a file.
-    The ``learner`` prepares the estimator's examples, and calibrates it.
-    """
-
-    summary: str
-    estimator: Estimator | None = None
-    recipe: str = "paper"
-    inputs: Callable[[Dataset], np.ndarray] = attrgetter("features")
-    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
-    balancing: str = ""
-    saves: bool = True
-    learner: type[Learner] = Learner
-
-    @property
-    def many_classes(self) -> bool:
-        return self.estimator is None or get_tags(self.estimator).classifier_tags.multi_class
-
 
 PENALTIES = (10_000, 1000, 100, 10, 1)
 _baseline = partial(Method, recipe="default", saves=False)
@@ -56,7 +26,6 @@ METHODS = {
         "The default: an ensemble of convolutional target-shifted autoencoders",
         Ensemble(),
         "default",
-        learner=EnsembleLearner,
     ),
     "paper": Method("The paper's target-shifted autoencoder: targets x + 1 and -(x + 1)", Autoencoder()),
     "inverted": Method("Targets x and -x, with no shift", Autoencoder(shift="none")),
@@ -64,7 +33,6 @@ METHODS = {
     "autoencoder": Method(
         "Rebuilds the concept class, and learns from no counter-example",
         Autoencoder(shift="none", counter_examples=False),
-        learner=ConceptLearner,
     ),
     "mlp": Method("The conventional multi-layer perceptron", Perceptron()),
     "rbf": Method("A radial basis function network", RadialBasisNetwork(), grid={"width": (0.5, 1, 2)}),
@@ -84,45 +52,15 @@ METHODS = {
     "snr": _baseline(
         "The signal-to-noise ratio alone", Discriminant(), inputs=log_snr, grid={"sign": (1, -1)}
     ),
-    MAJORITY: _baseline("Always the commoner class", inputs=log_snr, learner=Majority),
+    MAJORITY: _baseline("Always the commoner class", inputs=log_snr),
     VOTE: Method("The majority vote of the other methods named", saves=False),
 }
-
+LEARNERS = {DEFAULT: EnsembleLearner, "autoencoder": ConceptLearner, MAJORITY: Majority}
+"""These methods prepare their examples, or calibrate, in their own way."""
 
 LIMITS = {"hidden": (1, 1024), "epochs": (1, 10_000), "members": (1, 50), "bands": (2, 64)}
 HIDDEN_UNITS = (4, 8, 16, 32, 64, 128)
 OPTIONS = f"{', '.join(BALANCINGS)}, raw, lm, hidden=N|auto, epochs=N, members=N, bands=N and recipe=NAME"
-
-
-@dataclass(frozen=True)
-class Setup:
-    """``name`` is the whole text and ``base`` the method's own name. ``grid`` is for the estimator.
-
-    ``raw`` keeps the method's own threshold, with no calibration. ``bands`` pools the paper's spectrum.
-    """
-
-    name: str
-    base: str
-    recipe: str
-    concept: str = EXPLOSION
-    balancing: str = ""
-    raw: bool = False
-    bands: int | None = None
-    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
-
-    @property
-    def method(self) -> Method:
-        return METHODS[self.base]
-
-    @property
-    def learns(self) -> bool:
-        return self.base not in (MAJORITY, VOTE)
-
-    def takes(self, parameter: str) -> bool:
-        return self.method.estimator is not None and parameter in self.method.estimator.get_params()
-
-    def choosing(self, **choices: Sequence[Any]) -> "Setup":
-        return replace(self, grid={**self.grid, **choices})
 
 
 def parse_setups(
@@ -148,7 +86,9 @@ def parse_setup(text: str, recipe: str | None = None, concept: str = EXPLOSION) 
         raise UsageError(f"the concept is {EXPLOSION} or {EARTHQUAKE}, not {concept!r}")
     method = METHODS[base]
     balancing = "" if "raw" in options else method.balancing
-    setup = Setup("+".join(words), base, recipe or method.recipe, concept, balancing, grid=method.grid)
+    setup = Setup(
+        "+".join(words), base, method, recipe or method.recipe, concept, balancing, grid=method.grid
+    )
     if setup.takes("concept"):
         setup = setup.choosing(concept=[CLASS_OF[concept]])
     kinds = ["balancing" if option in BALANCINGS else option.partition("=")[0] for option in options]
@@ -209,15 +149,21 @@ def prepare(
     """Make the methods ready for records that they all can use. The default one adapts ``start``."""
     views = {name: dataset.for_recipe(name) for name in {setup.recipe for setup in setups}}
     return [
-        setup.method.learner(setup, views[setup.recipe], seed, start if setup.base == DEFAULT else None)
+        LEARNERS.get(setup.base, Learner)(
+            setup, views[setup.recipe], seed, start if setup.base == DEFAULT else None
+        )
         for setup in setups
     ]
 
 
 def checked_model(model: Model, recipe: str | None, rate_hz: float | None, delay_s: float | None) -> Model:
     """Return the model, and refuse settings that contradict those that it was trained with."""
-    own = model.recipe
-    settings = ("recipe", recipe, own.name), ("rate", rate_hz, own.rate_hz), ("delay", delay_s, own.delay_s)
+    used = model.recipe
+    settings = (
+        ("recipe", recipe, used.name),
+        ("rate", rate_hz, used.rate_hz),
+        ("delay", delay_s, used.delay_s),
+    )
     for name, asked, fixed in settings:
         if asked is not None and asked != fixed:
             raise UsageError(

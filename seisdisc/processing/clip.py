@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import compress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,14 +13,9 @@ from seisdisc.core.grouping import in_stacks
 from seisdisc.core.reasons import Flag, Reason
 from seisdisc.core.record import Record
 from seisdisc.processing.despike import remove_spikes
+from seisdisc.processing.framing import LEAD_SAMPLES, Framing
 from seisdisc.processing.resample import resample
 
-if TYPE_CHECKING:
-    from seisdisc.recipes.recipe import Recipe
-
-WINDOW_SAMPLES = 4096
-LEAD_SAMPLES = 1024
-"""Samples kept from before the onset, as a measure of the noise."""
 SHORTEST_S = 20.0
 RESAMPLER_MARGIN = 32
 CLIPPED_SAMPLES = 6
@@ -66,7 +61,7 @@ Onset = tuple[Record, float]
 """A record, and a time in seconds from its first sample."""
 
 
-def clip_window(record: Record, onset_s: float, recipe: "Recipe") -> Window:
+def clip_window(record: Record, onset_s: float, recipe: Framing) -> Window:
     """Return one record's window, or raise ``Unusable`` with the reason."""
     (window,) = clip_windows([(record, onset_s)], recipe)
     if isinstance(window, Unusable):
@@ -74,7 +69,7 @@ def clip_window(record: Record, onset_s: float, recipe: "Recipe") -> Window:
     return window
 
 
-def clip_windows(onsets: Sequence[Onset], recipe: "Recipe") -> list[Window | Unusable]:
+def clip_windows(onsets: Sequence[Onset], recipe: Framing) -> list[Window | Unusable]:
     """Return each record's window, or why it has none. Records of one rate are worked on together."""
     runs: list[_Run | Unusable] = []
     for record, onset_s in onsets:
@@ -92,7 +87,7 @@ def clip_windows(onsets: Sequence[Onset], recipe: "Recipe") -> list[Window | Unu
     return [next(remaining) if isinstance(run, _Run) else run for run in runs]
 
 
-def clip_components(onsets: Sequence[Onset], recipe: "Recipe") -> list[Window | Unusable]:
+def clip_components(onsets: Sequence[Onset], recipe: Framing) -> list[Window | Unusable]:
     """Return windows as components by samples: the vertical, then any horizontals that the recipe reads.
 
     The horizontals share one scale, so that their summed power does not depend on their orientation.
@@ -132,7 +127,7 @@ def stack_components(windows: Sequence[np.ndarray], components: int = 0) -> np.n
     return stack
 
 
-def check_rate(record: Record, recipe: "Recipe") -> None:
+def check_rate(record: Record, recipe: Framing) -> None:
     if record.rate_hz < 0.999 * recipe.lowest_rate_hz:
         raise Unusable(
             Reason.LOW_RATE,
@@ -142,7 +137,7 @@ def check_rate(record: Record, recipe: "Recipe") -> None:
 
 
 @lru_cache
-def _lengths(rate_hz: float, recipe: "Recipe") -> _Lengths:
+def _lengths(rate_hz: float, recipe: Framing) -> _Lengths:
     step = rate_hz / recipe.rate_hz
     wanted = math.ceil((recipe.cut_samples - LEAD_SAMPLES) * step)
     shortest = math.ceil(recipe.delay_s * rate_hz + min(SHORTEST_S, recipe.window_s) * rate_hz)
@@ -155,7 +150,7 @@ def _lengths(rate_hz: float, recipe: "Recipe") -> _Lengths:
     )
 
 
-def _run_at(record: Record, onset_s: float, recipe: "Recipe") -> _Run:
+def _run_at(record: Record, onset_s: float, recipe: Framing) -> _Run:
     """Return the samples that a window is made of, or raise ``Unusable``."""
     check_rate(record, recipe)
     length, rate_hz = record.length, record.rate_hz
@@ -177,7 +172,7 @@ def _run_at(record: Record, onset_s: float, recipe: "Recipe") -> _Run:
     return _Run(samples[place - before : place + wanted + margin], before, rate_hz)
 
 
-def _clip_alike(runs: Sequence[_Run], rate_hz: float, recipe: "Recipe") -> Iterator[Window | Unusable]:
+def _clip_alike(runs: Sequence[_Run], rate_hz: float, recipe: Framing) -> Iterator[Window | Unusable]:
     """Despike and scale at the records' own rate, and resample only what is cut."""
     lead, delay, _, wanted, margin = _lengths(rate_hz, recipe)
     raw = np.empty((len(runs), lead + wanted + margin))
@@ -205,7 +200,7 @@ def _clip_alike(runs: Sequence[_Run], rate_hz: float, recipe: "Recipe") -> Itera
             )
 
 
-def _on_new_grid(scaled: np.ndarray, lead: int, rate_hz: float, recipe: "Recipe") -> np.ndarray:
+def _on_new_grid(scaled: np.ndarray, lead: int, rate_hz: float, recipe: Framing) -> np.ndarray:
     """Resample rows whose onsets are at ``lead``, so that the onsets come to ``LEAD_SAMPLES``."""
     if rate_hz == recipe.rate_hz:
         return scaled

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from seisdisc.recipes.recipe import FRAME_SAMPLES, LEAD_SAMPLES, WINDOW_SAMPLES, Recipe
+from seisdisc.processing.framing import FRAME_SAMPLES, LEAD_SAMPLES, WINDOW_SAMPLES, Framing
 
 TINY = 1e-20
 
@@ -27,7 +27,7 @@ class BandPower:
     stop: np.ndarray
 
 
-def band_power(windows: np.ndarray, recipe: Recipe) -> BandPower:
+def band_power(windows: np.ndarray, recipe: Framing) -> BandPower:
     """Measure records by samples, or the summed power of records by components by samples."""
     windows = windows[:, None] if windows.ndim == 2 else windows
     missing, length = np.isnan(windows).any(axis=1), windows.shape[2]
@@ -67,7 +67,7 @@ def _tapered_steps(windows: np.ndarray, first: np.ndarray, stop: np.ndarray, tap
     for record in np.flatnonzero(stop - first < windows.shape[2]):
         steps[record, :, : first[record] + 1] = steps[record, :, stop[record] :] = 0
     steps -= steps.sum(axis=2, keepdims=True) / (stop - first - 1).astype(np.float32)[:, None, None]
-    tapers = [_taper(*own, taper, windows.shape[2]) for own in limits]
+    tapers = [_taper(*span, taper, windows.shape[2]) for span in limits]
     steps *= np.array(tapers)[:, None] if len(set(limits)) > 1 else tapers[0]
     return steps
 
@@ -87,7 +87,7 @@ def _rise(length: int) -> np.ndarray:
     return np.hanning(2 * length + 1)[:length].astype(np.float32)
 
 
-def _envelopes(spectrum: np.ndarray, recipe: Recipe, frames: int) -> np.ndarray:
+def _envelopes(spectrum: np.ndarray, recipe: Framing, frames: int) -> np.ndarray:
     """Squared envelopes, one value a frame: a short inverse FFT of each band's own bins."""
     filters = _filters(recipe, frames)
     bands = np.zeros((*spectrum.shape[:2], len(filters), frames), np.complex64)
@@ -107,7 +107,7 @@ def summed_power(amplitudes: np.ndarray) -> np.ndarray:
 
 
 @lru_cache
-def _filters(recipe: Recipe, frames: int) -> list[tuple[int, np.ndarray]]:
+def _filters(recipe: Framing, frames: int) -> list[tuple[int, np.ndarray]]:
     """Each band's first bin and gains. The bands' powers sum to one, and the differencing is undone."""
     frequency_hz = np.fft.rfftfreq(frames * FRAME_SAMPLES, 1 / recipe.rate_hz)
     position = np.interp(frequency_hz, recipe.bands_hz, np.arange(len(recipe.bands_hz)))

@@ -10,11 +10,11 @@ from typing import Self
 
 import numpy as np
 
+from seisdisc.processing.framing import USABLE_SHARE_OF_RATE
 from seisdisc.recipes.bands import TINY, BandPower, band_power
 from seisdisc.recipes.modulation import SPECTRA, modulation
 from seisdisc.recipes.quality import signal_to_noise
-from seisdisc.recipes.recipe import USABLE_SHARE_OF_RATE
-from seisdisc.recipes.vectors import DefaultRecipe, sliced_power
+from seisdisc.recipes.vectors import VerticalRecipe, sliced_power
 
 TIME_MARKS = ("horizontal_share", "no_noise", "ended", "after_s", "at_s")
 SPECTRUM_MARKS = ("scallops_horizontal_excess", "horizontal_share")
@@ -22,7 +22,7 @@ SUPPORT = SPECTRA.index("support")
 
 
 @dataclass(frozen=True, kw_only=True)
-class ThreeComponentRecipe(DefaultRecipe):
+class ThreeComponentRecipe(VerticalRecipe):
     version: int = 2
     range_decades: float = 3.0
     spectrum_frame: float = 0.8

@@ -8,6 +8,7 @@ import numpy as np
 
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION
 from seisdisc.core.travel_times import S_LAG_OVER_TRAVEL, p_travel_s
+from seisdisc.processing.framing import FRAME_SAMPLES
 from seisdisc.recipes.bands import BandPower
 from seisdisc.recipes.modulation import SPECTRA, modulation
 from seisdisc.recipes.phases import (
@@ -15,8 +16,8 @@ from seisdisc.recipes.phases import (
     regional_windows_s,
     window_power,
 )
-from seisdisc.recipes.recipe import FRAME_SAMPLES, Recipe
-from seisdisc.recipes.vectors import DefaultRecipe
+from seisdisc.recipes.recipe import Recipe
+from seisdisc.recipes.vectors import VerticalRecipe
 
 RATIO_BANDS_HZ = ((1, 2), (2, 4), (4, 6), (6, 8), (8, 12), (12, 16))
 RATIO_HZ = (4, 16)
@@ -157,8 +158,8 @@ def _scallops(
     power: BandPower, recipe: Recipe, features: np.ndarray | None, is_clear: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the spacing and the amplitude in dB of the sinusoid that best fits the log spectrum."""
-    if not isinstance(recipe, DefaultRecipe):
-        recipe = DefaultRecipe(rate_hz=recipe.rate_hz, delay_s=recipe.delay_s, bands_hz=recipe.bands_hz)
+    if not isinstance(recipe, VerticalRecipe):
+        recipe = VerticalRecipe(rate_hz=recipe.rate_hz, delay_s=recipe.delay_s, bands_hz=recipe.bands_hz)
         features = None
     if features is None:
         spectra = modulation(power, recipe)
@@ -178,6 +179,6 @@ def _scallops(
 
 
 @lru_cache
-def _sinusoids(recipe: DefaultRecipe) -> np.ndarray:
+def _sinusoids(recipe: VerticalRecipe) -> np.ndarray:
     turns = recipe.bins_hz[:, None] / SCALLOP_SPACINGS_HZ
     return np.exp(2j * np.pi * turns).astype(np.complex64).view(np.float32)

@@ -6,19 +6,17 @@ to the next, so that averages out. The sign owes little to the crust, and travel
 """
 
 import math
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import ClassVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from seisdisc.core.arrays import rectified
 from seisdisc.core.grouping import even_parts
+from seisdisc.processing.framing import LEAD_SAMPLES, Framing
 from seisdisc.recipes.bands import BandPower, summed_power
-from seisdisc.recipes.recipe import LEAD_SAMPLES
-
-if TYPE_CHECKING:
-    from seisdisc.recipes.vectors import DefaultRecipe
 
 SPECTRA = (
     *(f"scallops_{part}" for part in ("all", "p", "early", "late", "quiet", "noise")),
@@ -29,7 +27,26 @@ FLOOR = 1e-12
 FFT_RECORDS = 16  # whose frames still fit the processor's cache
 
 
-def modulation(power: BandPower, recipe: "DefaultRecipe") -> np.ndarray:
+@dataclass(frozen=True, kw_only=True)
+class SpectrumFraming(Framing):
+    """The frames and bins of the fine spectrum."""
+
+    spectrum_bins: int = 80
+    """Of the fine spectrum, up to the last band's edge: 0.2 Hz apart at 100 Hz."""
+    lowest_bin: int = 3
+    spectrum_frame: float = 0.64
+    spectrum_hop: float = 0.25
+    """Both as shares of the inverse of the bins' spacing: frames of 3.2 s every 1.25 s."""
+    p_frames: int = 3
+    trend_bins: int = 10
+    removes_tilt: ClassVar[bool] = False
+
+    @cached_property
+    def bins_hz(self) -> np.ndarray:
+        return np.linspace(0, self.bands_hz[-1], self.spectrum_bins + 1)[self.lowest_bin :]
+
+
+def modulation(power: BandPower, recipe: SpectrumFraming) -> np.ndarray:
     """Return records by frequency bins by ``SPECTRA`` values, each within 3 of zero.
 
     They are the scallops of the whole signal, of P, of its earlier and its later half, of the quiet
@@ -74,7 +91,7 @@ def modulation(power: BandPower, recipe: "DefaultRecipe") -> np.ndarray:
     return np.array(channels).clip(-3, 3).transpose(1, 2, 0)
 
 
-def _short_spectra(power: BandPower, recipe: "DefaultRecipe") -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _short_spectra(power: BandPower, recipe: SpectrumFraming) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The window's power by frame and bin, which frames the record reaches, and the noise by bin."""
     length = round(recipe.spectrum_bins * recipe.rate_hz / recipe.bands_hz[-1])
     frame, hop = round(recipe.spectrum_frame * length), round(recipe.spectrum_hop * length)
@@ -85,9 +102,9 @@ def _short_spectra(power: BandPower, recipe: "DefaultRecipe") -> tuple[np.ndarra
     stretches, taper = sliding_window_view(power.steps, frame, axis=2), np.hanning(frame).astype(np.float32)
     frames = np.zeros((FFT_RECORDS, power.steps.shape[1], len(starts), length), np.float32)
     for part in even_parts(len(spectra), FFT_RECORDS):
-        own = frames[: part.stop - part.start]
-        np.multiply(stretches[part, :, starts], taper, out=own[..., :frame])
-        spectra[part] = summed_power(np.fft.rfft(own, norm="forward")[..., bins[0] : bins[-1] + 1])
+        batch = frames[: part.stop - part.start]
+        np.multiply(stretches[part, :, starts], taper, out=batch[..., :frame])
+        spectra[part] = summed_power(np.fft.rfft(batch, norm="forward")[..., bins[0] : bins[-1] + 1])
     spectra *= (length / (2 * np.sin(np.pi * bins / length))).astype(
         np.float32
     ) ** 2  # undoes the differences
@@ -107,7 +124,7 @@ def _short_spectra(power: BandPower, recipe: "DefaultRecipe") -> tuple[np.ndarra
 
 
 @lru_cache
-def _power_law_fit(recipe: "DefaultRecipe") -> np.ndarray:
+def _power_law_fit(recipe: SpectrumFraming) -> np.ndarray:
     """A matrix that fits a power of frequency to a log spectrum, in the band where most signals are.
 
     Displacement, velocity and acceleration differ by such a power, so without it they look alike.

@@ -6,8 +6,9 @@ Times are seconds after the first P. Arrays hold one value a record, and NaN mea
 import numpy as np
 
 from seisdisc.core.travel_times import distance_from_travel_km, p_travel_s
+from seisdisc.processing.framing import FRAME_SAMPLES
 from seisdisc.recipes.bands import BandPower
-from seisdisc.recipes.recipe import FRAME_SAMPLES, Recipe
+from seisdisc.recipes.recipe import Recipe
 
 REGIONAL_KM = (200.0, 2000.0)
 """From the first distance on, waves through the mantle (Pn, Sn) lead those in the crust (Pg, Lg)."""

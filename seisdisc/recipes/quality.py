@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from seisdisc.processing.framing import MAIN_BANDS
 from seisdisc.recipes.bands import TINY, BandPower
-from seisdisc.recipes.recipe import MAIN_BANDS
 
 LOW_SNR = 3.0
 LOUDEST_FRAMES = 25

@@ -10,7 +10,7 @@ from seisdisc.recipes.bands import TINY, BandPower, band_power
 from seisdisc.recipes.discriminants import Discriminants, log_ratio, measure_discriminants
 from seisdisc.recipes.phases import regional_windows_s, window_power
 from seisdisc.recipes.quality import LOW_SNR, signal_to_noise
-from seisdisc.recipes.vectors import DefaultRecipe
+from seisdisc.recipes.vectors import VerticalRecipe
 
 SLICES = {"Pn": 1, "Pg": 1, "P coda": 3, "Sn": 3, "Lg": 3, "Lg coda": 2}
 """Pn and Pg are not cut up, since a predicted onset can be seconds off."""
@@ -22,7 +22,7 @@ LEAST_EXPLOSION_PS_RATIO = 0.15
 
 
 @dataclass(frozen=True, kw_only=True)
-class RegionalRecipe(DefaultRecipe):
+class RegionalRecipe(VerticalRecipe):
     """At 20 Hz the window lasts 205 s. It holds Sn to 2,000 km, and Lg to about 1,200 km.
 
     Its features need each record's distance too, and so they come from ``measure_regional``.

@@ -9,9 +9,9 @@ from seisdisc.recipes.components import ThreeComponentRecipe
 from seisdisc.recipes.fft import PaperRecipe
 from seisdisc.recipes.recipe import Recipe
 from seisdisc.recipes.regional import RegionalRecipe
-from seisdisc.recipes.vectors import DefaultRecipe
+from seisdisc.recipes.vectors import VerticalRecipe
 
-RECIPES: tuple[type[Recipe], ...] = (DefaultRecipe, ThreeComponentRecipe, PaperRecipe, RegionalRecipe)
+RECIPES: tuple[type[Recipe], ...] = (VerticalRecipe, ThreeComponentRecipe, PaperRecipe, RegionalRecipe)
 """A name means its last entry. Earlier versions stay here for the files that were made with them."""
 
 

@@ -2,35 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import ClassVar
 
 import numpy as np
 
 from seisdisc.recipes.bands import TINY, BandPower, band_power
-from seisdisc.recipes.modulation import SPECTRA, modulation
+from seisdisc.recipes.modulation import SPECTRA, SpectrumFraming, modulation
 from seisdisc.recipes.recipe import Recipe
 
 
 @dataclass(frozen=True, kw_only=True)
-class DefaultRecipe(Recipe):
+class VerticalRecipe(SpectrumFraming, Recipe):
     name: str = "default"
     slice_edges: tuple[int, ...] = tuple((np.geomspace(14, 270, 41) - 14).round().astype(int).tolist())
     """In frames. Slices widen with time, so that a later S wave moves along them but keeps its shape."""
     range_decades: float = 5.0
     snr_decades: tuple[float, float] = (-1.0, 3.0)
-    spectrum_bins: int = 80
-    """Of the fine spectrum, up to the last band's edge: 0.2 Hz apart at 100 Hz."""
-    lowest_bin: int = 3
-    spectrum_frame: float = 0.64
-    spectrum_hop: float = 0.25
-    """Both as shares of the inverse of the bins' spacing: frames of 3.2 s every 1.25 s."""
-    p_frames: int = 3
-    trend_bins: int = 10
-    removes_tilt: ClassVar[bool] = False
-
-    @cached_property
-    def bins_hz(self) -> np.ndarray:
-        return np.linspace(0, self.bands_hz[-1], self.spectrum_bins + 1)[self.lowest_bin :]
 
     @property
     def grid_names(self) -> tuple[list[str], list[str]]:
@@ -60,7 +46,7 @@ def feature_vectors(windows: np.ndarray, recipe: Recipe, power: BandPower | None
     return recipe.features(windows, power)
 
 
-def sliced_power(power: BandPower, recipe: DefaultRecipe) -> np.ndarray:
+def sliced_power(power: BandPower, recipe: VerticalRecipe) -> np.ndarray:
     """Return the mean power as records by time slices by bands."""
     return _slice_means(recipe.slice_edges) @ power.window.mT + TINY
 
@@ -71,7 +57,7 @@ def _slice_means(edges: tuple[int, ...]) -> np.ndarray:
     return np.diag(1 / widths).repeat(widths, axis=1).astype(np.float32)
 
 
-def time_frequency(power: BandPower, recipe: DefaultRecipe) -> np.ndarray:
+def time_frequency(power: BandPower, recipe: VerticalRecipe) -> np.ndarray:
     """For each time slice, every band's log power against the record's peak, then against its noise.
 
     The first half carries the spectrum's shape; the second is free of site and instrument, and tells

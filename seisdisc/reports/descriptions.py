@@ -10,8 +10,9 @@ from seisdisc.core.row import Row, Status
 from seisdisc.io.cells import format_time
 from seisdisc.models.model import Model
 from seisdisc.pipeline.measure import RecordView
+from seisdisc.processing.framing import WINDOW_SAMPLES
 from seisdisc.processing.select_vertical import ChannelReport
-from seisdisc.recipes.recipe import WINDOW_SAMPLES, Recipe
+from seisdisc.recipes.recipe import Recipe
 from seisdisc.reports.numbers import describe_discriminants, shown_probability
 from seisdisc.reports.waveforms import peak, shown_span
 

@@ -17,7 +17,8 @@ from seisdisc.evaluation.scores import Level
 from seisdisc.evaluation.study import Evaluation
 from seisdisc.methods.dataset import CLASS_OF
 from seisdisc.methods.registry import DEFAULT, MAJORITY
-from seisdisc.recipes.recipe import LEAD_SAMPLES, Recipe
+from seisdisc.processing.framing import LEAD_SAMPLES
+from seisdisc.recipes.recipe import Recipe
 from seisdisc.reports.record_figure import draw_waveform
 from seisdisc.reports.score_tables import HEADINGS
 from seisdisc.reports.waveforms import COLOURS, Filter

@@ -7,7 +7,7 @@ import numpy as np
 
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION
 from seisdisc.core.record import Record
-from seisdisc.processing.clip import LEAD_SAMPLES
+from seisdisc.processing.framing import LEAD_SAMPLES
 from seisdisc.recipes.recipe import Recipe
 
 CORNERS_HZ = ((1.0, None), (3.0, None), (8.0, None), (1.0, 6.0), (3.0, 14.0))

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seisdisc.methods.augmentation import add_noise, augment, from_steps_spectrum, steps_spectrum
+from seisdisc.processing.framing import LEAD_SAMPLES
 from seisdisc.recipes.bands import band_power
 from seisdisc.recipes.quality import signal_to_noise
-from seisdisc.recipes.recipe import LEAD_SAMPLES
 from seisdisc.recipes.registry import make_recipe
 
 RECIPE = make_recipe()

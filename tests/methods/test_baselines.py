@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 
 from seisdisc.methods.baselines import log_ps_ratios
-from seisdisc.recipes.recipe import LEAD_SAMPLES
+from seisdisc.processing.framing import LEAD_SAMPLES
 from tests.evaluation.catalogue import catalogue, with_rows
 
 DISTANCE_KM = 70

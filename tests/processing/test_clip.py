@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from seisdisc.core.errors import Unusable
 from seisdisc.core.record import Record, Segment
 from seisdisc.processing.clip import clip_window, clip_windows
-from seisdisc.recipes.recipe import LEAD_SAMPLES
+from seisdisc.processing.framing import LEAD_SAMPLES
 from seisdisc.recipes.registry import make_recipe
 from seisdisc.recipes.vectors import feature_vectors
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from seisdisc.processing.framing import LEAD_SAMPLES
 from seisdisc.recipes.bands import band_power
 from seisdisc.recipes.modulation import modulation
-from seisdisc.recipes.recipe import LEAD_SAMPLES
 from seisdisc.recipes.registry import make_recipe
 
 

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import seisdisc
+from seisdisc.processing.framing import LEAD_SAMPLES
 from seisdisc.recipes.bands import band_power
 from seisdisc.recipes.quality import signal_to_noise
-from seisdisc.recipes.recipe import LEAD_SAMPLES
 from seisdisc.recipes.registry import make_recipe
 
 RECIPE = make_recipe()
