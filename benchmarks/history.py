@@ -18,10 +18,12 @@ import obspy
 from sklearn.metrics import roc_auc_score
 
 import seisdisc
-from seisdisc.core.event import Origin
-from seisdisc.core.row import Row
+from seisdisc.core.event import Event, Grouping
+from seisdisc.core.origin import Origin
+from seisdisc.core.results import EventResult
+from seisdisc.core.same_event import REGIONAL_TRAVEL_S
 from seisdisc.history import look_alikes
-from seisdisc.history.evidence import SAME_EVENT_S, Evidence, weigh, with_history
+from seisdisc.history.evidence import Evidence, weigh, with_history
 from seisdisc.history.past import read_history
 from seisdisc.io.cells import format_time, parse_time
 from seisdisc.io.read import Files
@@ -50,8 +52,11 @@ def summary(verdicts, draws=1):
 
 
 def origin(history, number):
-    values = (history.time[number], history.latitude[number], history.longitude[number])
-    return dict(zip(("origin", "latitude", "longitude"), values, strict=True))
+    return Origin(history.time[number], history.latitude[number], history.longitude[number])
+
+
+def event_at(name, known):
+    return EventResult(Event(name, Grouping.TABLE, origin=known), ())
 
 
 def catalogs(_):
@@ -59,10 +64,10 @@ def catalogs(_):
         whole = read_history(path)
         is_later = whole.time >= parse_time(f"{since}T00:00:00")
         later = whole.select(is_later)
-        rows = [Row("", event=name, **origin(later, n)) for n, name in enumerate(later.names)]
-        evidence = weigh(whole.select(~is_later), rows)
+        events = [event_at(name, origin(later, n)) for n, name in enumerate(later.names)]
+        evidence = weigh(whole.select(~is_later), events)
         for part in ("time", "place", "log_odds"):
-            log_odds = np.array([getattr(evidence[name], part) for name in later.names])
+            log_odds = np.array([getattr(each, part) for each in evidence])
             print(
                 f"{path.name} from {since}, {part}:", scores(later.is_explosion, 1 / (1 + np.exp(-log_odds)))
             )
@@ -82,9 +87,13 @@ def socal(_, draws=10):
         for _ in range(draws):
             kinds = {v.event: (v.label == "explosion") != swap for v in alone.events}
             drawn = {name: rng.choice(np.flatnonzero(history.is_explosion == k)) for name, k in kinds.items()}
-            rows = [replace(row, **origin(history, drawn[row.event])) for row in alone.records]
-            evidence = weigh(history, rows)
-            verdicts += [with_history(v, evidence[v.event], alone.model.calibration) for v in alone.events]
+            evidence = weigh(
+                history, [event_at(v.event, origin(history, drawn[v.event])) for v in alone.events]
+            )
+            verdicts += [
+                with_history(*pair, alone.model.calibration)
+                for pair in zip(alone.events, evidence, strict=True)
+            ]
         pairs = zip(alone.events * draws, verdicts, strict=True)
         turned = sum({a.predicted, b.predicted} == {"earthquake", "explosion"} for a, b in pairs)
         print(
@@ -96,15 +105,15 @@ def socal(_, draws=10):
 def cascadia(model):
     table = DATA / "cascadia/manifest.csv"
     alone, history = seisdisc.classify(table, model=model, jobs=1), read_history(table)
-    evidence, usable = {}, [row for row in alone.records if row.status == "ok"]
+    evidence, usable = {}, [s for each in alone.judged for s in each.result.stations if s.is_usable]
     # One archive of all the files spares reading them again for each event.
     look_alikes.MOST_FILES = len(alone.records)
     archive = look_alikes.Archive(history, [(Origin(), usable)])
     for verdict in alone.events:
-        name, earlier = verdict.event, history.time < verdict.time - SAME_EVENT_S
-        timed = weigh(history.select(earlier), [Row("", event=name, origin=verdict.time)])[name]
+        name, earlier = verdict.event, history.time < verdict.time - REGIONAL_TRAVEL_S
+        timed = weigh(history.select(earlier), [event_at(name, Origin(verdict.time))])[0]
         found, _ = archive.matches(
-            [r for r in usable if r.event == name], Files({}), set(np.flatnonzero(~earlier))
+            [r for r in usable if r.event.id == name], Files({}), set(np.flatnonzero(~earlier))
         )
         evidence[name] = replace(timed, likeness=sum(m.log_odds for m in found), like=next(iter(found), None))
     print("cascadia, waveforms alone:", summary(alone.events))

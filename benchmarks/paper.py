@@ -11,10 +11,10 @@ from pathlib import Path
 from seisdisc.evaluation.experiments import counter_example_curves, hidden_unit_curves, score_classes
 from seisdisc.evaluation.protocol import Plan, event_folds
 from seisdisc.evaluation.study import evaluate_methods
+from seisdisc.io.checked_inputs import checked_inputs
 from seisdisc.methods.dataset import load_dataset
 from seisdisc.methods.registry import parse_setups, prepare
 from seisdisc.pipeline.options import Options
-from seisdisc.pipeline.run import checked_inputs
 from seisdisc.recipes.registry import make_recipe
 from seisdisc.reports.score_tables import Table, classes_table, curves_table, measures_table
 

@@ -23,10 +23,10 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from seisdisc.core.record import Record, Segment
 from seisdisc.core.row import Row
+from seisdisc.io.checked_inputs import checked_inputs
 from seisdisc.io.table import read_table
 from seisdisc.methods.dataset import load_dataset
 from seisdisc.pipeline.options import Options
-from seisdisc.pipeline.run import checked_inputs
 from seisdisc.processing.clip import clip_window
 from seisdisc.processing.framing import LEAD_SAMPLES
 from seisdisc.recipes.bands import band_power

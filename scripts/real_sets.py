@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from seisdisc.core.labels import EXPLOSION
+from seisdisc.io.checked_inputs import checked_inputs
 from seisdisc.methods.augmentation import from_steps_spectrum, steps_spectrum
 from seisdisc.methods.dataset import Dataset, load_dataset
 from seisdisc.models.autoencoder import EARTHQUAKE_CLASS
 from seisdisc.pipeline.options import Options
-from seisdisc.pipeline.run import checked_inputs
 from seisdisc.processing.framing import LEAD_SAMPLES
 from seisdisc.recipes.quality import LOW_SNR
 from seisdisc.recipes.registry import make_recipe

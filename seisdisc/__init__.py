@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from seisdisc.core.errors import SeisdiscError
+from seisdisc.core.release import VERSION
 
 if TYPE_CHECKING:
     from seisdisc.api.classify import classify
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from seisdisc.models.storage import load_model
     from seisdisc.simulation.dataset import simulate
 
-__version__ = "0.2.0"
+__version__ = VERSION
 __all__ = [
     "EventStream",
     "SeisdiscError",

@@ -13,9 +13,9 @@ from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, OTHER, UNCERTAIN
 from seisdisc.core.reasons import NO_REASON, Reason
 from seisdisc.evaluation.scores import score
 from seisdisc.evaluation.validation import transfer
+from seisdisc.io.checked_inputs import checked_inputs
 from seisdisc.methods.dataset import in_batches, load_dataset
 from seisdisc.pipeline.options import Options
-from seisdisc.pipeline.run import checked_inputs
 from seisdisc.pipeline.vote import judge_events
 from seisdisc.reports.score_tables import Table
 

@@ -7,16 +7,18 @@ from pathlib import Path
 
 import obspy
 
+from seisdisc.association.look_up import AFTER_S, BEFORE_S
 from seisdisc.catalogs.cutting import Candidate, Collector, SdsArchive
-from seisdisc.catalogs.events import CatalogEvent
 from seisdisc.catalogs.fdsn import DataCentre, ServiceError
 from seisdisc.catalogs.folder import Folder
-from seisdisc.catalogs.inventory import ChannelEpoch, Stations, epochs_of, parse_inventory
 from seisdisc.catalogs.plan import Request, Selection, plan_event
-from seisdisc.catalogs.reading import CatalogInput, file_of, read_bytes, read_catalog
+from seisdisc.catalogs.reading import CatalogInput, read_catalog
+from seisdisc.core.catalog import CatalogEvent
 from seisdisc.core.errors import InputError, UsageError
 from seisdisc.core.reasons import Reason
 from seisdisc.core.row import Row, Status
+from seisdisc.io.documents import file_of
+from seisdisc.io.inventory import ChannelEpoch, Inventory, read_epochs
 from seisdisc.io.outputs import StrPath, check_outputs
 from seisdisc.pipeline.options import Progress
 
@@ -51,8 +53,8 @@ def collect(
     nearest: int | None = None,
     stations: str | Iterable[str] = (),
     channel: str | None = None,
-    before: float = 30.0,
-    after: float = 120.0,
+    before: float = BEFORE_S,
+    after: float = AFTER_S,
     trust_types: bool = False,
     progress: Progress | None = None,
 ) -> Collection:
@@ -90,7 +92,7 @@ def collect(
     events = sorted(folder.named(read.events), key=lambda event: event.origin.time or 0)
 
     faults = list(read.faults)
-    known = Stations(_channels(inventory, archive, events, selection, faults), channel)
+    known = Inventory(_channels(inventory, archive, events, selection, faults), channel)
     everywhere = inventory is not None or distance is not None
     plans = [plan_event(event, known, selection, everywhere) for event in events]
     requests = [request for plan in plans for request in plan]
@@ -128,10 +130,8 @@ def _channels(
     faults: list[str],
 ) -> list[ChannelEpoch]:
     """Return the user's inventory or, for events whose picks do not tell enough, the data centre's."""
-    if isinstance(inventory, obspy.Inventory):
-        return epochs_of(inventory)
     if inventory is not None:
-        return parse_inventory(read_bytes(os.fspath(inventory)), os.fspath(inventory))
+        return read_epochs(inventory)
     if isinstance(archive, SdsArchive):
         return []
 

@@ -11,6 +11,7 @@ from seisdisc.evaluation.bias import bias_warnings
 from seisdisc.evaluation.protocol import Plan, PlanOptions
 from seisdisc.evaluation.study import Evaluation, add_history, evaluate_methods, evaluate_model
 from seisdisc.history.past import Past, read_history
+from seisdisc.io.checked_inputs import checked_inputs
 from seisdisc.io.inputs import Input
 from seisdisc.io.outputs import StrPath, atomic, check_suffix
 from seisdisc.methods.adaptation import is_seen, seen_notes, without_regional
@@ -18,7 +19,6 @@ from seisdisc.methods.dataset import load_dataset
 from seisdisc.methods.registry import DEFAULT, adapting, checked_model, choose_recipe, parse_setups
 from seisdisc.models.model import Model
 from seisdisc.pipeline.options import InputOptions, Options
-from seisdisc.pipeline.run import checked_inputs
 
 
 class EvaluateOptions(PlanOptions, InputOptions, total=False):
@@ -61,7 +61,9 @@ def evaluate(
     setups = parse_setups(DEFAULT if method is None else method, recipe, plan.concept)
     setups = adapting(setups, start) if start else setups
     past = None if history is None else read_history(history, jobs=settings.workers)
-    found = checked_inputs(inputs, [output, report], [model_file(given), *(past.files if past else ())])
+    found = checked_inputs(
+        inputs, [output, report], [model_file(given), *settings.files, *(past.files if past else ())]
+    )
     chosen = opened.recipe if opened else choose_recipe(setups, rate, delay)
     dataset = load_dataset(found, chosen, settings, saved)
     if not dataset.rows:

@@ -10,15 +10,18 @@ import numpy as np
 
 from seisdisc.core.errors import UsageError
 from seisdisc.core.row import Row
+from seisdisc.io.checked_inputs import checked_inputs
 from seisdisc.io.in_memory import data_frame
 from seisdisc.io.inputs import TABLE_SUFFIXES, Input
 from seisdisc.io.outputs import StrPath, check_suffix
+from seisdisc.io.rows import record_row
 from seisdisc.io.table import write_table
 from seisdisc.pipeline.feature_files import read_features, write_features
+from seisdisc.pipeline.job import Job
 from seisdisc.pipeline.journal import open_journal
-from seisdisc.pipeline.measure import Job
 from seisdisc.pipeline.options import InputOptions, Options
-from seisdisc.pipeline.run import Summary, checked_inputs, run
+from seisdisc.pipeline.run import run
+from seisdisc.pipeline.summary import Summary
 from seisdisc.recipes.discriminants import COLUMNS
 from seisdisc.recipes.recipe import Recipe
 from seisdisc.recipes.registry import make_recipe
@@ -75,12 +78,13 @@ def features(
         job, columns = Job(chosen, keep="features"), chosen.columns
     if resume and not output:
         raise UsageError("resuming needs the output file of the interrupted run")
-    found = checked_inputs(inputs, [output, records])
+    found = checked_inputs(inputs, [output, records], settings.files)
     with open_journal(output, resume) as journal:
         done = run(found, job, settings, journal)
-        rows = [outcome.row for outcome in done.outcomes if outcome.usable]
+        stations = [each for result in done.results for each in result.with_catalog_label().stations]
+        rows = [record_row(each) for each in stations if each.is_usable]
         if done.summary.may_write(records):
-            write_table(records, (outcome.row for outcome in done.outcomes))
+            write_table(records, map(record_row, stations))
         if not (rows and done.summary.may_write(output)):
             return FeatureSet(rows, columns, chosen, done.summary, done.all_vectors().view)
         write_features(output, rows, done.vectors(), chosen, columns)

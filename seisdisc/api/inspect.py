@@ -1,32 +1,47 @@
 """``seisdisc.inspect``."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Unpack
 
 from seisdisc.api.arguments import as_model, model_file
-from seisdisc.association.stations import load_stations
+from seisdisc.association.decisions import with_decisions
 from seisdisc.catalogs.reading import is_catalog
-from seisdisc.core.errors import Unusable, UsageError
+from seisdisc.core.errors import InputError, Unusable, UsageError
+from seisdisc.core.results import Verdict
 from seisdisc.core.row import Status
 from seisdisc.history.audit import Audit, audit
+from seisdisc.io.checked_inputs import checked_inputs
 from seisdisc.io.inputs import Input
 from seisdisc.io.outputs import StrPath
 from seisdisc.io.read import Files, read_file
+from seisdisc.io.surroundings import with_surroundings
 from seisdisc.models.model import Model
 from seisdisc.models.storage import is_model_file, load_model
-from seisdisc.picking.choice import OnsetRule, parse_onset_rule
-from seisdisc.pipeline.measure import Job, RecordView, view_records
-from seisdisc.pipeline.run import Summary, checked_inputs
+from seisdisc.pipeline.batch import measure_events
+from seisdisc.pipeline.job import Job
+from seisdisc.pipeline.options import InputOptions, Options
+from seisdisc.pipeline.sources import find_events
+from seisdisc.pipeline.summary import Summary
+from seisdisc.pipeline.views import RecordView, view_of
+from seisdisc.pipeline.vote import judge_event
+from seisdisc.pipeline.workers import Workers
 from seisdisc.processing.select_vertical import ChannelReport, report_channels
 from seisdisc.recipes.recipe import Recipe
+
+MOST_EVENTS = 50
 
 
 @dataclass(frozen=True)
 class Inspection:
+    """``channels`` are those of a single file. ``events`` has the verdicts of the records' whole events."""
+
     channels: list[ChannelReport]
     records: list[RecordView]
     recipe: Recipe
     model: Model = field(repr=False)
+    events: list[Verdict] = field(default_factory=list)
 
 
 def inspect(
@@ -34,11 +49,11 @@ def inspect(
     *,
     model: Model | StrPath = "default",
     plot: StrPath | None = None,
-    onset: OnsetRule = "best",
-    channel: str | None = None,
+    **options: Unpack[InputOptions],
 ) -> Inspection | Model | Audit:
-    """Explain what ``classify`` makes of one waveform file, and save a ``plot``.
+    """Explain what ``classify`` makes of a waveform file or an event's folder, and save a ``plot``.
 
+    The tables in the folders above it apply, and the other files of its event are measured with it.
     A model file is opened, and a catalogue is audited for blasts that it calls earthquakes.
 
     >>> from pathlib import Path
@@ -54,20 +69,34 @@ def inspect(
         if plot:
             raise UsageError("a catalogue's audit is text; leave out the plot")
         return audit(file)
-    found = checked_inputs([file], [plot], [model_file(model)])
-    if len(paths := {row.path for row in found.rows}) != 1:
-        raise UsageError(f"inspect takes one waveform file, and this names {len(paths)}")
+    settings = Options(**options)
+    named = checked_inputs([file], [plot], [model_file(model), *settings.files])
+    inputs, paths = with_surroundings(file, named)
     model = as_model(model)
-    stations = load_stations(found.rows, found.streams, channel)
-    views = view_records(Job(model.recipe, model, onset=parse_onset_rule(onset)), stations)
+    job = settings.applied_to(Job(model.recipe, model, keep="windows"))
+    catalog = settings.read_catalog()
+    found = find_events(inputs, catalog.events if catalog else None, job, Workers(job), settings)
+    events = [e for e in found.events if any(path in paths for given in e.records for path in given.paths)]
+    if not events:
+        raise InputError("this holds no waveform of an event")
+    if len(events) > MOST_EVENTS:
+        raise UsageError(f"inspect explains a few events, and this holds {len(events)}; use classify")
+    measured = measure_events(job, events, Files(inputs.streams), keeps_stations=True)
+    results = with_decisions([event.result for event in measured], found.decisions)
+    views = [
+        view_of(job, result, each.station, each.vector)
+        for event, decided in zip(measured, results, strict=True)
+        for each, result in zip(event.stations, decided.stations, strict=True)
+        if each.station and not paths.isdisjoint(result.given.paths)
+    ]
     usable = sum(view.row.status == Status.OK for view in views)
     if Summary(usable, skipped=[], redundant=0, passed_over=0, grouping="").may_write(plot):
         from seisdisc.reports.record_figure import save_record_figure
 
         save_record_figure(plot, views, model)
-    try:
-        traces = Files(found.streams).traces(paths.pop()) if found.streams else read_file(paths.pop())
-    except Unusable:  # The record's row says why.
-        traces = []
-    channels = report_channels(traces, {view.row.channel for view in views}, channel)
-    return Inspection(channels, views, model.recipe, model)
+    channels = []
+    if len(paths) == 1:
+        with suppress(Unusable):  # The record's row says why.
+            traces = Files(inputs.streams).traces(min(paths)) if inputs.streams else read_file(min(paths))
+            channels = report_channels(traces, {view.row.channel for view in views}, settings.channel)
+    return Inspection(channels, views, model.recipe, model, [judge_event(each, model) for each in results])

@@ -17,7 +17,7 @@ from seisdisc.io.outputs import StrPath, check_outputs
 from seisdisc.io.seisbench import files_of_set
 from seisdisc.models.model import Model
 from seisdisc.pipeline.options import InputOptions, Options
-from seisdisc.pipeline.run import Summary
+from seisdisc.pipeline.summary import Summary
 from seisdisc.screens.picks_table import PicksTable
 from seisdisc.screens.session import Session
 from seisdisc.screens.table_file import TableFile
@@ -75,10 +75,10 @@ def pick(
 
         desktop.close_earlier(output)
     if auto or output is None:
-        return _pick_automatically(_checked(inputs, output, model), output, settings, resume)
+        return _pick_automatically(_checked(inputs, output, model, settings), output, settings, resume)
     if is_widget := _in_notebook() and not web:  # The notebook may change its working folder meanwhile.
         inputs, output = tuple(_absolute(inputs)), os.path.abspath(output)
-    found = _checked(inputs, output, model)
+    found = _checked(inputs, output, model, settings)
     session = Session(found, output, as_model(model), settings)
     try:
         if session.start(label, least_certain):
@@ -100,11 +100,15 @@ def _in_notebook() -> bool:
     return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
 
 
-def _checked(inputs: Sequence[Input], output: StrPath | None, model: Model | StrPath) -> Inputs:
+def _checked(
+    inputs: Sequence[Input], output: StrPath | None, model: Model | StrPath, settings: Options
+) -> Inputs:
     """Find the inputs. The output may be a table among them, since it is only updated, but no other file."""
     found = find_inputs(inputs, updated=output)
     data_sets = filter(files_of_set, found.tables)
-    check_outputs([output], [model_file(model), *data_sets, *(row.path for row in found.rows)])
+    check_outputs(
+        [output], [model_file(model), *settings.files, *data_sets, *(row.path for row in found.rows)]
+    )
     return found
 
 
@@ -120,7 +124,7 @@ def _pick_automatically(inputs: Inputs, output: StrPath | None, settings: Option
     with closing(TableFile(output)) if output else nullcontext() as file:
         table = PicksTable(file, inputs)
         done = table.run(table.numbers, settings, output or "", resume)
-        table.update(done.outcomes, table.numbers)
+        table.update(done.stations, table.numbers)
         table.check_labels()
         picks = _picks(table.records, done.summary, file)
         if picks.summary.may_write(output):

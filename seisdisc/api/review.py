@@ -9,7 +9,7 @@ from typing import Unpack
 
 from seisdisc.api.arguments import print_address
 from seisdisc.api.classify import classify
-from seisdisc.catalogs.reading import CatalogInput, file_of, is_catalog
+from seisdisc.catalogs.reading import is_catalog
 from seisdisc.core.errors import UsageError
 from seisdisc.core.event import EventRow
 from seisdisc.history.past import Past
@@ -17,7 +17,7 @@ from seisdisc.io.inputs import Input, picks_beside
 from seisdisc.io.outputs import StrPath, check_outputs
 from seisdisc.models.model import Model
 from seisdisc.pipeline.options import InputOptions, Options
-from seisdisc.pipeline.run import Summary
+from seisdisc.pipeline.summary import Summary
 from seisdisc.reviewing.decisions import Decisions
 from seisdisc.reviewing.server import ReviewServer
 from seisdisc.screens.table_file import TableFile
@@ -39,7 +39,6 @@ class Review:
 def review(
     *inputs: Input,
     output: StrPath,
-    catalog: "CatalogInput | None" = None,
     history: Past | None = None,
     model: Model | StrPath = "default",
     prior: float | None = None,
@@ -64,7 +63,7 @@ def review(
     ([], True)
     """
     settings = Options(**options)
-    check_outputs([output, picks_beside(output)], [file_of(catalog)])
+    check_outputs([output, picks_beside(output)], settings.files)
     if is_catalog(output):
         raise UsageError(f"{output} is a catalogue, and is never overwritten; name a table for the decisions")
     is_new = not os.path.exists(output)
@@ -72,9 +71,7 @@ def review(
         decisions = Decisions(file)
         inputs = (output, *inputs)  # Earlier decisions are a table of events like any other.
         try:
-            result = classify(
-                *inputs, catalog=catalog, history=history, model=model, prior=prior, cost=cost, **options
-            )
+            result = classify(*inputs, history=history, model=model, prior=prior, cost=cost, **options)
         except BaseException:
             if is_new:
                 os.remove(output)

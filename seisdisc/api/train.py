@@ -6,13 +6,14 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from seisdisc import __version__
 from seisdisc.api.arguments import as_model, model_file
 from seisdisc.core.errors import UsageError
 from seisdisc.core.labels import EXPLOSION
+from seisdisc.core.release import VERSION
 from seisdisc.evaluation.bias import bias_warnings
 from seisdisc.evaluation.protocol import Plan
 from seisdisc.evaluation.scores import EVEN, Mistake, Scores, score, with_votes
+from seisdisc.io.checked_inputs import checked_inputs
 from seisdisc.io.inputs import Input
 from seisdisc.io.outputs import StrPath, check_suffix
 from seisdisc.methods.adaptation import is_seen, seen_notes, with_fingerprints, without_regional
@@ -31,7 +32,7 @@ from seisdisc.models.autoencoder import OTHER_CLASS
 from seisdisc.models.model import Model
 from seisdisc.models.storage import save_model
 from seisdisc.pipeline.options import InputOptions, Options
-from seisdisc.pipeline.run import Summary, checked_inputs
+from seisdisc.pipeline.summary import Summary
 
 SUSPECT_PROBABILITY = 0.8
 CARD_MEASURES = ("balanced_accuracy", "auc")
@@ -88,7 +89,9 @@ def train(
     start = None if from_model is None else checked_model(as_model(from_model), recipe, rate, delay)
     setups = adapting(setups, start) if start else setups
     chosen = start.recipe if start else choose_recipe(setups, rate, delay)
-    dataset = load_dataset(checked_inputs(inputs, [output], [model_file(from_model)]), chosen, settings)
+    dataset = load_dataset(
+        checked_inputs(inputs, [output], [model_file(from_model), *settings.files]), chosen, settings
+    )
     dataset, notes = without_regional(dataset, start)
 
     settings.report("Training", 0, 1)
@@ -100,8 +103,8 @@ def train(
     seen = is_seen(start, dataset) if start else np.zeros(len(dataset.rows), bool)
     new, card = dataset.without(seen), _card(learned, seed)
 
-    def scored(own: Model, assessed: np.ndarray) -> Scores:
-        return score([with_votes(new.outcomes, own, assessed)], new.skipped, model.calibration)
+    def scored(scored_model: Model, assessed: np.ndarray) -> Scores:
+        return score([with_votes(new.outcomes, scored_model, assessed)], new.skipped, model.calibration)
 
     scores, start_scores, suspects = None, None, []
     if trained.held_out is not None and new.rows:
@@ -146,7 +149,7 @@ def _card(dataset: Dataset, seed: int) -> dict[str, Any]:
         "training_events": {label: count["events"] for label, count in dataset.counts.items()},
         "training_records": {label: count["records"] for label, count in dataset.counts.items()},
         "seed": seed,
-        "release": __version__,
+        "release": VERSION,
     }
 
 

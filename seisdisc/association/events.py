@@ -1,53 +1,33 @@
-"""Associating the stations' recordings into events, from their headers and the tables alone."""
+"""The events that tables and event files make, from the files' headers alone."""
 
 import os
-import re
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterator, MutableMapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
 from typing import Literal
 
-from seisdisc.association.headers import (
-    Header,
-    is_continuous,
-    shared_part,
-    stations_of,
-    time_of,
-    whole_span,
-)
-from seisdisc.association.naming import event_ids
-from seisdisc.association.recordings import SAME_ORIGIN_S, Stretch, recordings
-from seisdisc.association.stretches import is_placeholder, stretches_of
+from seisdisc.association.file_names import event_in_name
+from seisdisc.association.headers import shared_part, whole_span
+from seisdisc.association.naming import named
+from seisdisc.association.recordings import Recording, files_by_station, recordings_in
+from seisdisc.association.stretches import Stretch
+from seisdisc.core.channels import stations_of
 from seisdisc.core.errors import InputError
-from seisdisc.core.event import Event, Grouping, origin_of
+from seisdisc.core.event import Event, Grouping
 from seisdisc.core.grouping import drained, split_by
 from seisdisc.core.labels import label_named
+from seisdisc.core.origin import Origin
 from seisdisc.core.record import Span
 from seisdisc.core.row import Row
+from seisdisc.core.same_event import Account, same_events
+from seisdisc.io.rows import event_of
 
 GroupBy = Literal["auto", "file", "folder"]
 
-LEAST_SHARED = 0.25  # Files cut round each station's own arrival overlap only in part.
+LEAST_SHARED = 0.25  # Files cut round each station's arrival overlap only in part.
 OPEN_EVENTS = 8
-AROUND_ONSET_S = (-10.0, 41.0)
-SAME_ID_S = 3600.0  # Farther apart, two tables use one id for different events.
-
-
-@dataclass(slots=True)
-class _Arrival:
-    """One event's arrival in one recording. Arrivals with equal ``key`` are one event."""
-
-    stretches: tuple[Stretch, ...]
-    span: Span | None
-    origin: float | None
-    key: tuple[Grouping, Hashable] | None
-    other_files: tuple[str, ...] = ()
-
-    @property
-    def first(self) -> Stretch:
-        return self.stretches[0]
 
 
 def needs_headers(rows: Sequence[Row]) -> bool:
@@ -59,246 +39,221 @@ def needs_headers(rows: Sequence[Row]) -> bool:
     )
 
 
-def associate(
-    rows: Sequence[Row],
-    headers: MutableMapping[str, tuple[Header, ...]],
-    by: GroupBy = "auto",
-    false_starts: Collection[float] = (),
-) -> list[Event]:
-    """Return the events of the rows. ``headers`` is by path, with none for a file to pass over.
+def split_off_continuous(stretches: list[Stretch]) -> list[Stretch]:
+    """Take the continuous data in which no event is known out of the list, and return them."""
+    unknown = [
+        stretch
+        for files in files_by_station((s for s in stretches if s.is_continuous), False, False)
+        if not any(stretch.has_known_event for stretch in files)
+        for stretch in files
+    ]
+    taken = set(map(id, unknown))
+    stretches[:] = [stretch for stretch in stretches if id(stretch) not in taken]
+    return unknown
 
-    It is emptied, so that an archive's headers do not stay in memory. ``false_starts`` are start times that
-    are known to be placeholders.
 
+def associate(stretches: list[Stretch], by: GroupBy = "auto") -> list[Event]:
+    """Return the events of the stretches, and empty their list.
+
+    >>> from seisdisc.core.record import Header
     >>> noon = (1.6e9, 1.6e9 + 60)
-    >>> headers = {f"ev/{s}.sac": (Header((f"XX.{s}..HHZ",), noon, has_vertical=True),) for s in "AB"}
-    >>> [(event.id, event.stations) for event in associate([Row(path) for path in headers], headers)]
+    >>> headers = [Header((f"XX.{s}..HHZ",), noon, has_vertical=True) for s in "AB"]
+    >>> files = [Stretch(n, Row(f"ev/{n}.sac"), header, noon, None) for n, header in enumerate(headers)]
+    >>> [(event.id, event.stations) for event in associate(files)]
     [('ev', ('XX.A', 'XX.B'))]
     """
-    found = recordings(
-        stretches_of(rows, headers, false_starts), by_folder=by == "folder", by_file=by == "file"
-    )
-    arrivals = sorted((a for own in found for a in _arrivals(own)), key=lambda a: a.first.index)
-    if needs_headers(rows):
-        _part_reused_ids(arrivals)
-        _join(arrivals, by)
+    by_station = files_by_station(drained(stretches), by_folder=by == "folder", by_file=by == "file")
+    recordings = [recording for files in by_station for recording in recordings_in(files)]
+    recordings.sort(key=lambda recording: recording.first.index)
+    if needs_headers([stretch.row for recording in recordings for stretch in recording.stretches]):
+        _part_reused_ids(recordings)
+        _join(recordings, by)
     numbers: dict[Hashable, int] = {}
-    arrivals.sort(key=lambda arrival: numbers.setdefault(arrival.key, len(numbers)))
+    recordings.sort(key=lambda recording: numbers.setdefault(recording.key, len(numbers)))
     numbers.clear()
     events, first_channels = [], {}
-    # Each event's arrivals are let go of once it is made, which keeps an archive's peak low.
-    for _, same_key in groupby(drained(arrivals), attrgetter("key")):
-        events.append(event := _event(own := list(same_key)))
-        if len(event.stations) == 1 and (len(event.rows) > 1 or event.rows[0].other_files):
-            first = min((s for arrival in own for s in arrival.stretches), key=lambda s: s.row.path)
+    # Each event's recordings are let go of once it is made, which keeps an archive's peak memory low.
+    for _, same_key in groupby(drained(recordings), attrgetter("key")):
+        events.append(event := _event(together := list(same_key)))
+        if len(event.stations) == 1 and (len(event.records) > 1 or event.records[0].other_files):
+            first = min((s for recording in together for s in recording.stretches), key=lambda s: s.row.path)
             first_channels[first.row.path] = "".join(first.header.channels[:1])
-    for number, name in enumerate(event_ids(events, first_channels)):
-        events[number] = replace(events[number], id=name)
-    return events
+    return named(events, first_channels)
 
 
-def _join(arrivals: list[_Arrival], by: GroupBy) -> None:
-    """Give an event to each arrival that no table gives one."""
+def check_labels(event: Event) -> None:
+    labelled = {record.label: record for record in reversed(event.records) if record.label}
+    if len(labelled) > 1:
+        a, b = sorted(labelled.values(), key=lambda record: (record.line or ("", 0), record.path))[:2]
+        raise InputError(
+            f"event {event.id} has two labels: {a.label} ({a.line or a.path}) "
+            f"and {b.label} ({b.line or b.path}); correct one, or give them different events"
+        )
+
+
+def _join(recordings: list[Recording], by: GroupBy) -> None:
+    """Give an event to each recording that no table gives one."""
     if by == "auto":
-        _join_by_origin(arrivals)
-        _join_in_folders(arrivals)
+        timed = [recording for recording in recordings if recording.origin]
+        for numbers in same_events([Account(origin=Origin(recording.origin)) for recording in timed]):
+            _share_key([timed[number] for number in numbers], Grouping.ORIGIN)
+        if any(recording.key is None for recording in recordings):
+            _join_by_time(recordings)
+            _join_undated(recordings)
     elif by == "folder":
-        for own in split_by(arrivals, lambda arrival: arrival.first.folder):
-            _share_key(own, Grouping.FOLDER)
+        for in_folder in split_by(recordings, lambda recording: recording.first.folder):
+            _share_key(in_folder, Grouping.FOLDER)
     else:
         by_path = attrgetter("first.row.path")
-        for _, in_file in groupby(sorted(arrivals, key=by_path), by_path):
-            for own in split_by(in_file, lambda arrival: arrival.first.span):
-                _share_key(own, Grouping.FILE)
+        for _, in_file in groupby(sorted(recordings, key=by_path), by_path):
+            for in_stretch in split_by(in_file, lambda recording: recording.first.span):
+                _share_key(in_stretch, Grouping.FILE)
 
 
-def _arrivals(recording: list[Stretch]) -> Iterator[_Arrival]:
-    """Split a recording by the events and times that its rows give. Its other files go with each of them."""
-    if len(recording) == 1 and not is_continuous((only := recording[0]).span):
-        yield _Arrival((only,), only.span, only.origin, _table_key(only.row))
-        return
-    span = whole_span(stretch.span for stretch in recording)
-    uses = {(stretch.row.path, stretch.row.channel) for stretch in recording}
-    many = is_continuous(span) or len(uses) < len(recording)
+def _part_reused_ids(recordings: Sequence[Recording]) -> None:
+    """An id that two tables use for different times stands for two events."""
 
-    def key(stretch: Stretch) -> Hashable:
-        time = time_of(stretch.row, stretch.header) if many else None
-        return stretch.row.given_event or (None if time is None else round(stretch.origin or time))
+    def table_of(recording: Recording) -> str:
+        stream = recording.first.row.path if recording.first.row.path.startswith("<") else ""
+        return next((s.row.line.table for s in recording.stretches if s.row.line), stream)
 
-    parts = split_by(recording, key)
-    plain = next((part for part in parts if key(part[0]) is None), [])
-    parts = [part for part in parts if part is not plain] or [[]]
-    # A file with no vertical needs no row of its own, and one with a vertical can have it in one event only.
-    own_rows = [s for s in plain if len(parts) == 1 and (s.header.has_vertical or s.row.is_reviewed)]
-    own_rows = own_rows if own_rows or parts[0] else plain
-    indices = {stretch.index for stretch in own_rows}
-    other_files = tuple(dict.fromkeys(s.row.path for s in plain if s.index not in indices))
-    if is_continuous(span) and len(uses) > 1:  # An event may run on into a file that has events of its own.
-        other_files = tuple(dict.fromkeys(stretch.row.path for stretch in recording))
-    for part in parts:
-        stretches = sorted(part + own_rows, key=lambda s: (not s.header.has_vertical, s.index))
-        first = (part or stretches)[0]
-        time = time_of(first.row, first.header) if many and span else None
-        yield _Arrival(
-            tuple(stretches),
-            span if time is None else (time + AROUND_ONSET_S[0], time + AROUND_ONSET_S[1]),
-            next((stretch.origin for stretch in stretches if stretch.origin is not None), None),
-            _table_key(first.row),
-            other_files,
-        )
-
-
-def _table_key(row: Row) -> tuple[Grouping, Hashable] | None:
-    return (Grouping.TABLE, row.event) if row.given_event else None
-
-
-def _part_reused_ids(arrivals: Sequence[_Arrival]) -> None:
-    """An id that two tables use for times far apart stands for two events."""
-    for own in split_by((arrival for arrival in arrivals if arrival.key), lambda arrival: arrival.key):
-        tables = split_by(
-            own,
-            lambda a: next(
-                (s.row.line.table for s in a.stretches if s.row.line),
-                a.first.row.path if a.first.row.path.startswith("<") else "",
-            ),
-        )
-        times = [
-            min((a.origin or (a.span or (0,))[0] for a in table), key=lambda t: not t) for table in tables
+    for same_id in split_by((each for each in recordings if each.key), attrgetter("key")):
+        tables = [table for table in split_by(same_id, table_of) if any(r.origin or r.span for r in table)]
+        accounts = [
+            Account(
+                ("id",), Origin(max(r.origin or 0 for r in table) or None), whole_span(r.span for r in table)
+            )
+            for table in tables
         ]
-        timed = sorted((time, number) for number, time in enumerate(times) if time)
-        if timed and timed[-1][0] - timed[0][0] > SAME_ID_S:
-            first = -float("inf")
-            for time, number in timed:
-                first = time if time - first > SAME_ID_S else first
-                for arrival in tables[number]:
-                    arrival.key = (Grouping.TABLE, (arrival.key, first))
+        if len(events := list(same_events(accounts))) > 1:
+            for number, places in enumerate(events):
+                for recording in (recording for place in places for recording in tables[place]):
+                    recording.key = (Grouping.TABLE, (recording.key, number))
 
 
-def _join_by_origin(arrivals: Sequence[_Arrival]) -> None:
-    groups: list[list[_Arrival]] = []
-    first = 0.0
-    for origin, _, arrival in sorted((a.origin, n, a) for n, a in enumerate(arrivals) if a.origin):
-        if origin - first > SAME_ORIGIN_S or not groups:
-            groups.append([])
-            first = origin
-        groups[-1].append(arrival)
-    for own in groups:
-        # Many programs write an origin of 0 for "unknown", which puts it on the first sample.
-        if len(own) > 1 or own[0].origin != own[0].first.header.first_sample:
-            _share_key(own, Grouping.ORIGIN)
-
-
-def _join_in_folders(arrivals: Sequence[_Arrival]) -> None:
-    """Join a folder's arrivals by the time that they cover or, with no date, by the folder or their names."""
-    folders = split_by(arrivals, lambda arrival: arrival.first.folder)
-    for own in (own for own in folders if any(arrival.key is None for arrival in own)):
-        for together in _overlapping([arrival for arrival in own if arrival.span]):
-            _share_key(together, Grouping.TIME)
-        readable = [arrival for arrival in own if arrival.first.header.channels]
-        undated = [arrival for arrival in readable if not arrival.span]
-        above, name = os.path.split(os.path.abspath(own[0].first.folder))
-        among_events = not label_named(name) and (len(folders) > 1 or label_named(os.path.basename(above)))
-        for alike in [undated] if among_events and _differ(undated) else split_by(undated, _event_in_name):
-            if len(alike) > 1 and _differ(alike):
-                _share_key(alike, Grouping.FOLDER)
-        # Where each event has a folder, a file that could not be read belongs to its folder's event.
-        if len(folders) > 1 and len(readable) > 1 and len({a.key for a in readable}) == 1 and readable[0].key:
-            _share_key(own, Grouping.FOLDER)
-        for arrival in own:
-            _share_key([arrival], Grouping.NAME)
-
-
-def _differ(arrivals: Sequence[_Arrival]) -> bool:
-    """Whether each is known to come from other stations than the rest."""
-    stations = [station for arrival in arrivals for station in arrival.first.header.stations]
-    return all(stations) and len(set(stations)) == len(stations)
-
-
-def _event_in_name(arrival: _Arrival) -> tuple[str, ...]:
-    """What is left of a file's name without its codes: ``ev07`` of ``ev07.UW.RCM.EHZ.sac``."""
-    codes = {code.casefold() for channel in arrival.first.header.channels for code in channel.split(".")}
-    words = re.findall(r"[^\W_]+", arrival.first.name.casefold())
-    return tuple(word for word in words if word not in codes)
-
-
-def _share_key(together: Sequence[_Arrival], grouping: Grouping) -> None:
+def _share_key(together: Sequence[Recording], grouping: Grouping) -> None:
     """Those without an event take the one that the others agree on, or else make a new one."""
-    keys = {arrival.key for arrival in together} - {None}
+    keys = {recording.key for recording in together} - {None}
     key = keys.pop() if len(keys) == 1 else (grouping, id(together[0]))
-    for arrival in together:
-        arrival.key = arrival.key or key
+    for recording in together:
+        recording.key = recording.key or key
 
 
-def _overlapping(arrivals: list[_Arrival]) -> list[list[_Arrival]]:
-    """Arrivals at different stations that cover the same time. Stations with no name count as one."""
-    events: list[list[_Arrival]] = []
-    stations: list[set[str]] = []
-    for cut in _cut_alike(arrivals):
-        own = {station for arrival in cut for station in arrival.first.header.stations}
-        recent = range(max(len(events) - OPEN_EVENTS, 0), len(events))
-        shares = [(_shared(events[n][-1], cut[0]), n) for n in recent if stations[n].isdisjoint(own)]
-        share, best = max(shares, default=(0.0, 0))
-        if share >= LEAST_SHARED:
-            events[best] += cut
-            stations[best] |= own
+class _Cut:
+    """Recordings at different stations that cover the same time. ``span`` is that of the latest."""
+
+    __slots__ = ("folder", "label", "recordings", "span", "stations")
+
+    def __init__(self, recording: Recording, span: Span) -> None:
+        self.recordings, self.span, self.folder = [recording], span, recording.first.folder
+        self.stations, self.label = recording.first.header.stations, recording.first.row.label
+
+    def can_take(self, other: "_Cut", if_cut_alike: bool = False) -> bool:
+        """Stations with no name count as one. Folders of two classes hold different events."""
+        if self.folder == other.folder:
+            return if_cut_alike or set(self.stations).isdisjoint(other.stations)
+        return set(self.stations).isdisjoint(other.stations) and len({self.label, other.label, ""}) < 3
+
+    def take(self, other: "_Cut") -> None:
+        self.recordings += other.recordings
+        self.span, self.label = other.span, self.label or other.label
+        self.stations += other.stations
+
+
+def _join_by_time(recordings: Sequence[Recording]) -> None:
+    """Join recordings that cover the same time. Where events overlap, those in one folder go together."""
+    folders = split_by((_Cut(each, each.span) for each in recordings if each.span), attrgetter("folder"))
+    in_folders = [cut for cuts in drained(folders) for cut in _overlapping(cuts)]
+    for cut in in_folders:
+        if any(recording.key for recording in cut.recordings):
+            _share_key(cut.recordings, Grouping.TIME)
+    for cut in _overlapping(in_folders):
+        _share_key(cut.recordings, Grouping.TIME)
+
+
+def _overlapping(cuts: list[_Cut]) -> list[_Cut]:
+    events: list[_Cut] = []
+    for cut in _cut_alike(cuts):
+        recent = (event for event in events[-OPEN_EVENTS:] if event.can_take(cut))
+        shares = [(shared_part(event.span, cut.span), n, event) for n, event in enumerate(recent)]
+        if shares and (best := max(shares))[0] >= LEAST_SHARED:
+            best[2].take(cut)
         else:
             events.append(cut)
-            stations.append(own)
     return events
 
 
-def _shared(a: _Arrival, b: _Arrival) -> float:
-    return shared_part(a.span, b.span) if a.span and b.span else 0.0
-
-
-def _cut_alike(arrivals: list[_Arrival]) -> Iterator[list[_Arrival]]:
-    """Arrivals that start within a second were cut for one event, and move together, each station once."""
-    layers: list[list[_Arrival]] = []
+def _cut_alike(cuts: list[_Cut]) -> Iterator[_Cut]:
+    """Recordings that start within a second were cut for one event, and are joined first."""
+    layers: list[_Cut] = []
     seen: Counter[tuple[str, ...]] = Counter()
     first = 0.0
-    for span, _, arrival in sorted((a.span, n, a) for n, a in enumerate(arrivals) if a.span):
-        if span[0] - first > 1.0 or not layers:
+    for cut in sorted(cuts, key=attrgetter("span")):
+        if cut.span[0] - first > 1.0 or not layers:
             yield from layers
-            layers, seen, first = [], Counter(), span[0]
-        stations = arrival.first.header.stations
-        if seen[stations] == len(layers):
-            layers.append([])
-        layers[seen[stations]].append(arrival)
-        seen[stations] += 1
+            layers, seen, first = [], Counter(), cut.span[0]
+        turn = seen[cut.stations]
+        seen[cut.stations] += 1
+        free = (
+            layer for layer in layers[turn : turn + OPEN_EVENTS] if layer.can_take(cut, if_cut_alike=True)
+        )
+        if layer := next(free, None):
+            layer.take(cut)
+        else:
+            layers.append(cut)
     yield from layers
 
 
-def _event(arrivals: list[_Arrival]) -> Event:
+def _join_undated(recordings: Sequence[Recording]) -> None:
+    """Join undated recordings if each event has a folder, or if their names differ only in their codes."""
+    folders = split_by(recordings, lambda recording: recording.first.folder)
+    for in_folder in (folder for folder in folders if any(recording.key is None for recording in folder)):
+        readable = [recording for recording in in_folder if recording.first.header.channels]
+        undated = [recording for recording in readable if not recording.span]
+        above, name = os.path.split(os.path.abspath(in_folder[0].first.folder))
+        among_events = not label_named(name) and (len(folders) > 1 or label_named(os.path.basename(above)))
+        by_name = split_by(undated, lambda recording: event_in_name(recording.first))
+        for alike in [undated] if among_events and _are_different_stations(undated) else by_name:
+            if len(alike) > 1 and _are_different_stations(alike):
+                _share_key(alike, Grouping.FOLDER)
+        # Where each event has a folder, a file that could not be read belongs to its folder's event.
+        if len(folders) > 1 and len(readable) > 1 and len({r.key for r in readable}) == 1 and readable[0].key:
+            _share_key(in_folder, Grouping.FOLDER)
+        for recording in in_folder:
+            _share_key([recording], Grouping.NAME)
+
+
+def _are_different_stations(recordings: Sequence[Recording]) -> bool:
+    stations = [station for recording in recordings for station in recording.first.header.stations]
+    return all(stations) and len(set(stations)) == len(stations)
+
+
+def _event(recordings: list[Recording]) -> Event:
+    """Return the event, under the id that its rows show if they show one."""
     rows = {}
-    for arrival in arrivals:
-        for stretch in arrival.stretches:
-            row = stretch.row
-            if arrival.other_files:
-                row = replace(row, other_files=tuple(dict.fromkeys(row.other_files + arrival.other_files)))
-            if row.origin is not None and stretch.origin is None and is_placeholder(row.origin):
-                row = replace(row, origin=None)
-            rows[stretch.index] = row
-    indices = tuple(sorted(rows))
-    own = tuple(rows[index] for index in indices)
-    labelled = {row.label: row for row in reversed(own) if row.label}
-    if len(labelled) > 1:
-        a, b = sorted(labelled.values(), key=lambda row: (row.line or ("", 0), row.path))[:2]
-        raise InputError(
-            f"event {a.event or b.event or os.path.basename(a.path)} has two labels: {a.label} ({a.where}) "
-            f"and {b.label} ({b.where}); correct one, or give them different events"
-        )
-    origin = origin_of(own)
-    if origin.time is None:
-        times = (a.origin for a in arrivals if a.origin and a.origin != a.first.header.first_sample)
-        origin = replace(origin, time=next(times, None))
-    assert arrivals[0].key
+    for recording in recordings:
+        for stretch in recording.stretches:
+            rows[stretch.index] = stretch.row, recording.other_files
+    indices = sorted(rows)
+    event = event_of([rows[index][0] for index in indices], indices)
+    records = tuple(
+        record._replace(other_files=tuple(dict.fromkeys(record.other_files + more))) if more else record
+        for record, more in ((record, rows[record.row_number][1]) for record in event.records)
+    )
+    origin = event.origin
+    if origin.time is None and (time := next(filter(None, (r.origin for r in recordings)), None)):
+        origin = replace(origin, time=time)
+    shown = {row.given_event for row, _ in rows.values()} - {""} or {
+        row.event for row, _ in rows.values()
+    } - {""}
+    assert recordings[0].key
     return Event(
-        id="",
-        grouping=arrivals[0].key[0],
-        rows=own,
-        indices=indices,
-        label=next(iter(labelled), ""),
-        origin=origin,
-        span=whole_span(stretch.span for arrival in arrivals for stretch in arrival.stretches),
-        stations=stations_of(tuple({c for arrival in arrivals for c in arrival.first.header.channels})),
+        shown.pop() if len(shown) == 1 else "",
+        recordings[0].key[0],
+        records,
+        event.label,
+        origin,
+        whole_span(recording.span for recording in recordings),
+        stations_of(tuple({channel for each in recordings for channel in each.first.header.channels})),
+        has_catalog_label=event.has_catalog_label,
     )

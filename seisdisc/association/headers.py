@@ -1,53 +1,33 @@
 """What association needs to know of a file, and which of the times in it can be believed."""
 
-import sys
+import calendar
+import re
+import time
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import groupby
 from operator import attrgetter, itemgetter
-from typing import NamedTuple
 
 import numpy as np
 
-from seisdisc.core.channels import station_of
+from seisdisc.core.channels import LOWEST_RATE_HZ, named_vertical
 from seisdisc.core.errors import Unusable
 from seisdisc.core.grouping import split_by
-from seisdisc.core.record import SECONDS_PER_DAY, Record, Span, Trace, dated
+from seisdisc.core.record import SECONDS_PER_DAY, Header, Record, Span, Trace, dated, is_continuous
 from seisdisc.core.row import Row
 from seisdisc.processing.select_vertical import may_be_vertical
 
 FAR_APART_S = 300.0  # A longer gap in every channel of a file separates two events.
 SHORTEST_STRETCH_S = 20.0  # Less is a stray miniSEED record with a wrong time.
-CONTINUOUS_S = 600.0  # A longer stretch is part of an archive, not one event's file.
 MOST_VERSIONS = 4  # One recording may be there raw, corrected and filtered; more are different recordings.
 PEAK_LAGS = 200
-
-
-class Header(NamedTuple):
-    """One stretch of one file. Times are POSIX seconds, and ``span`` is ``None`` where there is no date.
-
-    ``first_sample`` is the time from which a table's onset counts. ``checksum`` tells a copy from another
-    recording with the same header. A file that cannot be read has a header with no ``channels``.
-    """
-
-    channels: tuple[str, ...] = ()
-    span: Span | None = None
-    checksum: int = 0
-    has_vertical: bool = False
-    has_pick: bool = False
-    origin: float | None = None
-    first_sample: float = 0.0
-    rate_hz: float = 0  # Known only for a record that has been read. A whole 0 takes no memory.
-
-    @property
-    def stations(self) -> tuple[str, ...]:
-        return stations_of(self.channels)
-
-
+SLOW_BANDS = "MLVUWRPTQ"  # SEED's band codes for less than 10 Hz.
 NO_HEADERS = (Header(),)
-"""Of a file that cannot be read, or need not be."""
+"""The headers of a file that cannot be read, or need not be."""
+
+_SDS_NAME = re.compile(r"(?:^|[/\\])([\w-]*\.[\w-]+\.[\w-]*\.\w{3})\.D\.(\d{4})\.(\d{3})$")
 
 
 @lru_cache(maxsize=4096)
@@ -56,15 +36,14 @@ def _sorted(channels: frozenset[str]) -> tuple[str, ...]:
     return tuple(sorted(channels))
 
 
-@lru_cache(maxsize=4096)
-def stations_of(channels: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(sorted({sys.intern(station_of(channel)) for channel in channels}))
-
-
 def headers_of(traces: Sequence[Trace]) -> list[Header]:
-    """Return a header for each stretch of a file. Stretches that lie far apart in time hold other events."""
+    """Return a header for each stretch of a file. Stretches that lie far apart in time hold other events.
+
+    Slow channels do not count beside faster ones, since one record of theirs can span many minutes.
+    """
     stretches: list[list[Trace]] = []
     spans: list[Span] = []
+    traces = [trace for trace in traces if trace.rate_hz >= LOWEST_RATE_HZ] or traces
     for trace in sorted(traces, key=attrgetter("start", "channel")):
         if not spans or trace.start - spans[-1][1] > FAR_APART_S:
             stretches.append([])
@@ -79,7 +58,9 @@ def headers_of(traces: Sequence[Trace]) -> list[Header]:
 
 def _header(traces: Sequence[Trace], span: Span, first_sample: float) -> Header:
     is_dated = dated(span[0]) is not None
-    origins = (trace.start + trace.origin_s for trace in traces if trace.origin_s is not None)
+    origins = (
+        t.start + t.origin_s for t in traces if t.origin_s is not None and not is_unset(t.origin_s, t.rate_hz)
+    )
     return Header(
         channels=_sorted(frozenset(trace.channel for trace in traces)),
         span=span if is_dated else None,
@@ -88,14 +69,33 @@ def _header(traces: Sequence[Trace], span: Span, first_sample: float) -> Header:
         has_pick=any(trace.onset_s is not None for trace in traces),
         origin=next(origins, None) if is_dated else None,
         first_sample=first_sample,
+        rate_hz=max(trace.rate_hz for trace in traces),
     )
+
+
+def is_unset(origin_s: float, rate_hz: float) -> bool:
+    """Whether a header's origin is on the first sample, where many programs put one that is unknown."""
+    return abs(origin_s) * rate_hz < 1
+
+
+def header_from_sds_name(path: str) -> Header | None:
+    """Return what the name of a day file in an SDS archive says. Its last record may pass midnight.
+
+    >>> header = header_from_sds_name("2022/FR/LOUF/HHZ.D/FR.LOUF.00.HHZ.D.2022.032")
+    >>> header.stations, header.span[0]
+    (('FR.LOUF',), 1643673600.0)
+    """
+    if not (found := _SDS_NAME.search(path)):
+        return None
+    channel, year, day = found.groups()
+    start = float(calendar.timegm((int(year) or 1, 1, 1, 0, 0, 0)) + (int(day) - 1) * SECONDS_PER_DAY)
+    span, rate_hz = (start, start + SECONDS_PER_DAY), 1.0 if channel[-3] in SLOW_BANDS else 100.0
+    return Header((channel,), span, has_vertical=named_vertical(channel), first_sample=start, rate_hz=rate_hz)
 
 
 def header_of_record(record: Record) -> Header:
     span = None if record.start is None else (record.start, record.start + record.duration_s)
     samples = max((segment.samples for segment in record.segments), key=len)
-    if record.duration_s > CONTINUOUS_S:  # Each event reads other parts of a long file, and its beginning.
-        samples = next(segment.samples[:64] for segment in record.segments if len(segment.samples))
     return Header(
         (record.channel,), span, _checksum(samples), first_sample=record.start or 0.0, rate_hz=record.rate_hz
     )
@@ -105,21 +105,26 @@ def _checksum(samples: np.ndarray) -> int:
     return zlib.crc32(samples[:: len(samples) // 32_768 + 1].astype("f4").tobytes())
 
 
+def is_placeholder(posix: float) -> bool:
+    """Whether a time is one that programs write for want of a real one: none, or the start of a year."""
+    return dated(posix) is None or (posix % SECONDS_PER_DAY == 0 and time.gmtime(posix).tm_yday == 1)
+
+
 def placeholders(times: Iterable[tuple[float, Header, str]]) -> set[float]:
-    """Return the times that a program wrote for want of a real one, given each with its header and event id.
+    """Return the times that are shown to be placeholders, given each with its header and event id.
 
     Such a time is shared by many different recordings of one channel, or by those of many events.
     At exactly midnight, two different recordings are enough.
     """
     found = set()
-    for time, same in groupby(sorted(times, key=itemgetter(0)), itemgetter(0)):
-        if len(own := list(same)) > 1:
-            by_channel = split_by((header for _, header, _ in own), attrgetter("channels"))
+    for shared, same in groupby(sorted(times, key=itemgetter(0)), itemgetter(0)):
+        if len(uses := list(same)) > 1:
+            by_channel = split_by((header for _, header, _ in uses), attrgetter("channels"))
             versions = max(len({header.checksum for header in headers}) for headers in by_channel)
-            events = {header.checksum: event for _, header, event in own if not is_continuous(header.span)}
-            most = 1 if time % SECONDS_PER_DAY == 0 else MOST_VERSIONS
+            events = {header.checksum: event for _, header, event in uses if not is_continuous(header.span)}
+            most = 1 if shared % SECONDS_PER_DAY == 0 else MOST_VERSIONS
             if versions > most or len(set(events.values())) > MOST_VERSIONS:
-                found.add(time)
+                found.add(shared)
     return found
 
 
@@ -134,9 +139,8 @@ def unrelated_starts(
     def start_and_channels(path: str) -> tuple[float, tuple[str, ...]]:
         return headers[path][0].first_sample, headers[path][0].channels
 
-    short = (
-        p for p, own in headers.items() if len(own) == 1 and own[0].span and not is_continuous(own[0].span)
-    )
+    single = (path for path, stretches in headers.items() if len(stretches) == 1 and stretches[0].span)
+    short = (path for path in single if not is_continuous(headers[path][0].span))
     found = set()
     for (start, _), same in groupby(sorted(short, key=start_and_channels), start_and_channels):
         paths = list({headers[path][0].checksum: path for path in same}.values())
@@ -163,10 +167,6 @@ def time_of(row: Row, header: Header) -> float | None:
     if row.onset_s is not None and (row.onset_time is None or header.span is None):
         return header.first_sample + row.onset_s
     return row.origin if row.onset_time is None else row.onset_time
-
-
-def is_continuous(span: Span | None) -> bool:
-    return span is not None and span[1] - span[0] > CONTINUOUS_S
 
 
 def shared_part(a: Span, b: Span) -> float:

@@ -3,37 +3,33 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from operator import itemgetter
 
-from seisdisc.association.recordings import stem, stem_without_channel
+from seisdisc.association.file_names import stem, stem_without_channel
 from seisdisc.core.event import Event, Grouping
 from seisdisc.core.labels import label_named
 from seisdisc.io.cells import format_time
 
 Route = tuple[str, ...]
-"""The folders that lead to an event, and its own name."""
+"""The folders that lead to an event, and then its name."""
 
 
-def event_ids(events: Sequence[Event], first_channels: Mapping[str, str]) -> list[str]:
-    """Name each event as its table does, or else for its folder, its file or its time.
+def named(events: list[Event], first_channels: Mapping[str, str]) -> list[Event]:
+    """Name each event whose id is empty or not distinct, for its catalogue's event, folder, file or time.
 
-    An id that a table of ours already shows is kept, as long as it still stands for one event.
     ``first_channels`` has a channel of each file whose event has several files of one station.
     """
-    ids = [_given_id(event) for event in events]
-    taken = {name for name, claims in Counter(ids).items() if name and claims == 1}
-    if len(taken) == len(ids):
-        return ids
-    in_folder = Counter(f for event in events for f in {os.path.dirname(row.path) for row in event.rows})
-    uses = Counter(path for event in events for path in {row.path for row in event.rows})
+    taken = {name for name, claims in Counter(event.id for event in events).items() if name and claims == 1}
+    if len(taken) == len(events):
+        return events
+    in_folder = Counter(f for event in events for f in {os.path.dirname(r.path) for r in event.records})
+    uses = Counter(path for event in events for path in {record.path for record in event.records})
     shared = {path for path, count in uses.items() if count > 1}
     del uses
-    routes = [
-        () if name in taken else _route(event, name, first_channels, in_folder, shared)
-        for event, name in zip(events, ids, strict=True)
-    ]
+    routes = [() if e.id in taken else _route(e, first_channels, in_folder, shared) for e in events]
     del in_folder
     names, numbers = _shortest_distinct(filter(None, routes), taken), Counter[str]()
     for number, route in filter(itemgetter(1), enumerate(routes)):
@@ -42,42 +38,38 @@ def event_ids(events: Sequence[Event], first_channels: Mapping[str, str]) -> lis
             numbers[base] += 1
             name = f"{base}#{numbers[base] + 1}"
         taken.add(name)
-        ids[number] = name
-    return ids
+        events[number] = replace(events[number], id=name)
+    return events
 
 
 def time_name(time: float) -> str:
     return format_time(round(time))[:19].replace("-", "").replace(":", "")
 
 
-def _given_id(event: Event) -> str:
-    if event.grouping == Grouping.TABLE:
-        return next(row.event for row in event.rows if row.given_event)
-    shown = {row.event for row in event.rows} - {""}
-    return shown.pop() if len(shown) == 1 else ""
-
-
 def _route(
-    event: Event, given: str, first_channels: Mapping[str, str], in_folder: Counter[str], shared: set[str]
+    event: Event, first_channels: Mapping[str, str], in_folder: Counter[str], shared: set[str]
 ) -> Route:
     """``in_folder`` counts each folder's events, and ``shared`` has the files that hold several."""
-    if line := next((row.line for row in event.rows if row.given_event), None):
-        return (*_parts(os.path.dirname(line.table)), given)  # Two tables use the id.
-    first = min(row.path for row in event.rows)
-    paths = {path for row in event.rows for path in (row.path, *row.other_files)}
+    line = next((record.line for record in event.records if record.line), None)
+    if event.grouping == Grouping.TABLE and line:  # Two tables use the id.
+        return (*_parts(os.path.dirname(line.table)), event.id)
+    start = event.origin.time or event.records[0].onset_time or (event.span and event.span[0])
+    if event.catalog and start:
+        return time_name(start), event.catalog.name
+    first = min(record.path for record in event.records)
+    paths = {path for record in event.records for path in record.paths}
     folder = os.path.dirname(first)
     route = () if first.startswith("<") else _parts(folder)
-    owns_folder = in_folder[folder] == 1 and all(os.path.dirname(row.path) == folder for row in event.rows)
-    by_folder = owns_folder and (len(paths) > 1 or len(in_folder) > 1)
+    has_folder = in_folder[folder] == 1 and all(os.path.dirname(r.path) == folder for r in event.records)
+    by_folder = has_folder and (len(paths) > 1 or len(in_folder) > 1)
     if route and (
-        (owns_folder and event.grouping == Grouping.FOLDER) or (by_folder and not label_named(route[-1]))
+        (has_folder and event.grouping == Grouping.FOLDER) or (by_folder and not label_named(route[-1]))
     ):
         return route
     if len(paths) == 1 and first not in shared:
         return (*route, sys.intern(stem(first)))
-    if len(event.stations) == 1 and len(paths) > 1 and first not in shared:
+    if first in first_channels and len(paths) > 1 and first not in shared:
         return (*route, stem_without_channel(first, first_channels[first]) or stem(first))
-    start = event.origin.time or event.rows[0].onset_time or (event.span and event.span[0])
     return (*route, time_name(start) if start else stem(first))
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable, Sequence
 
-from seisdisc.association.headers import Header, is_continuous, placeholders, time_of
+from seisdisc.association.headers import placeholders, time_of
 from seisdisc.core.grouping import connected, split_by
-from seisdisc.core.record import Span
+from seisdisc.core.record import Header, Span, is_continuous
 from seisdisc.core.row import Row
 
 BEFORE_ONSET_S = 10.0
@@ -26,9 +26,9 @@ def fold_blocks(rows: Sequence[Row], headers: Sequence[Header], window_s: float)
             span = (time - BEFORE_ONSET_S, time + window_s)
             used.append(("UTC" if is_dated else header.checksum, span, row.event))
     links = []
-    for own in split_by(used, lambda use: use[0]):
+    for on_one_clock in split_by(used, lambda use: use[0]):
         reach, last = float("-inf"), ""
-        for _, (start, end), event in sorted(own):
+        for _, (start, end), event in sorted(on_one_clock):
             if start < reach:
                 links.append((event, last))
             reach, last = max(reach, end), event

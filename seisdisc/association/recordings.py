@@ -1,168 +1,135 @@
-"""Finding the files that hold one station's recording: its components, its sensors, and copies of them."""
+"""Finding the files that hold one station's recording of an event: its components, sensors and copies."""
 
-import os
-import re
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from operator import itemgetter
 
-from seisdisc.association.headers import Header, is_continuous, shared_part
-from seisdisc.core.channels import code_of
-from seisdisc.core.grouping import connected, split_by
-from seisdisc.core.record import Span
-from seisdisc.core.row import Row
+from seisdisc.association.file_names import undated_recordings
+from seisdisc.association.headers import shared_part, time_of, whole_span
+from seisdisc.association.stretches import Stretch
+from seisdisc.core.event import Grouping
+from seisdisc.core.grouping import split_by
+from seisdisc.core.record import Span, is_continuous
+from seisdisc.core.same_event import SAME_TIME_S
 
-SAME_ORIGIN_S = 2.0  # Two locations of one event differ by less.
 LONGEST_GAP_S, LONGEST_OVERLAP_S = 60.0, 30.0  # Between two files that a converter made of one channel.
-MEETING_S = 2.5
 LONGEST_JOINED_S = 26 * 3600.0  # The hours of a day are joined, and the days of a year are not.
-
-_EXTENSION = re.compile(r"(\.(sac|saca|m?seed\d?|miniseed\d?|ms\d?|gz|bz2))+$", re.IGNORECASE)
-_PROCESSING = re.compile(
-    r"f|filt(er(ed)?)?|[bhl]p|(band|high|low)pass|copy|raw|corr(ected)?|proc(essed)?|vel|acc|disp?",
-    re.IGNORECASE,
-)
-_COMPONENT = re.compile(r"(?<![a-z])([a-z]{1,2}[ _.\-]?)?[zne](?![a-z0-9])", re.IGNORECASE)
+AROUND_ONSET_S = (-10.0, 41.0)
 
 
 @dataclass(slots=True)
-class Stretch:
-    """One row of the inputs, in one stretch of its file. Times are ``None`` unless they can be believed."""
+class Recording:
+    """One station's recording of one event. Recordings with equal ``key`` are one event."""
 
-    index: int
-    row: Row
-    header: Header
+    stretches: tuple[Stretch, ...]
     span: Span | None
     origin: float | None
+    key: tuple[Grouping, Hashable] | None
+    other_files: tuple[str, ...] = ()
 
     @property
-    def folder(self) -> str:
-        return os.path.dirname(self.row.path)
-
-    @property
-    def name(self) -> str:
-        return stem_without_channel(self.row.path, self.header.channels[0] if self.header.channels else "")
+    def first(self) -> Stretch:
+        return self.stretches[0]
 
 
-def recordings(stretches: Iterable[Stretch], *, by_folder: bool, by_file: bool) -> Iterator[list[Stretch]]:
-    """Yield the stretches of each recording. ``by_file`` keeps two files of one channel apart."""
-    for own in split_by(stretches, lambda s: (s.header.stations, s.span is None, by_folder and s.folder)):
-        if not own[0].header.channels:
-            yield from split_by(own, lambda stretch: stretch.row.path)
-        elif own[0].span:
-            for alike in split_by(own, lambda stretch: is_continuous(stretch.span)):
-                yield from _dated(alike, by_file)
+def files_by_station(stretches: Iterable[Stretch], by_folder: bool, by_file: bool) -> Iterator[list[Stretch]]:
+    """Yield the stretches that one station recorded at one time. ``by_file`` keeps copies apart."""
+
+    def key(stretch: Stretch) -> Hashable:
+        return (
+            stretch.header.stations,
+            stretch.span is None,
+            stretch.is_continuous,
+            by_folder and stretch.folder,
+        )
+
+    for alike in split_by(stretches, key):
+        if not alike[0].header.channels:
+            yield from split_by(alike, lambda stretch: stretch.row.path)
+        elif alike[0].span:
+            yield from _dated(alike, by_file)
         else:
-            for in_folder in split_by(own, lambda stretch: stretch.folder):
+            for in_folder in split_by(alike, lambda stretch: stretch.folder):
                 files = split_by(in_folder, lambda stretch: stretch.row.path)
                 rows_of = {rows[0].index: rows for rows in files}
-                for part in _undated([rows[0] for rows in files], by_file):
+                for part in undated_recordings([rows[0] for rows in files], by_file):
                     yield [stretch for first in part for stretch in rows_of[first.index]]
 
 
 def _dated(stretches: list[Stretch], by_file: bool) -> Iterator[list[Stretch]]:
     together: list[Stretch] = []
     channels: set[str] = set()
-    span = (0.0, 0.0)
+    so_far = (0.0, 0.0)
     timed = [(s.span, s) for s in stretches if s.span]
-    for own, stretch in sorted(timed, key=lambda pair: (pair[0][0], -pair[0][1], pair[1].index)):
+    for span, stretch in sorted(timed, key=lambda pair: (pair[0][0], -pair[0][1], pair[1].index)):
         if not together or stretch.header is together[-1].header:
             joins = bool(together)
         elif channels.isdisjoint(stretch.header.channels):
-            joins = shared_part(span, own) >= 0.5
+            joins = shared_part(so_far, span) >= 0.5
         else:
-            joins = not by_file and _same_channel_again(together[0], span, stretch, own)
+            joins = not by_file and _is_same_channel_again(together[0], so_far, stretch, span)
         if not joins:
             if together:
                 yield together
-            together, channels, span = [], set(), own
+            together, channels, so_far = [], set(), span
         if not together or stretch.header is not together[-1].header:
             channels.update(stretch.header.channels)
         together.append(stretch)
-        span = (span[0], max(span[1], own[1]))
+        so_far = (so_far[0], max(so_far[1], span[1]))
     yield together
 
 
-def _same_channel_again(first: Stretch, span: Span, stretch: Stretch, own: Span) -> bool:
+def _is_same_channel_again(first: Stretch, so_far: Span, stretch: Stretch, span: Span) -> bool:
     """Whether a file is another version of the recording so far, or carries it on after a break."""
-    if first.origin is not None and abs((stretch.origin or first.origin) - first.origin) > SAME_ORIGIN_S:
+    if first.origin is not None and abs((stretch.origin or first.origin) - first.origin) > SAME_TIME_S:
         return False
-    if own[1] <= span[1] + 1 or own[0] <= span[0] + 1:
+    if span[1] <= so_far[1] + 1 or span[0] <= so_far[0] + 1:
         # Files with no station name may come from different stations.
         return any(first.header.stations) or first.header.checksum == stretch.header.checksum
     # Files of one length, or in different folders, were cut for different events unless they meet.
-    cut_apart = abs((own[1] - own[0]) - (span[1] - span[0])) < 1 or first.folder != stretch.folder
-    gap_s = own[0] - span[1]
+    cut_apart = abs((span[1] - span[0]) - (so_far[1] - so_far[0])) < 1 or first.folder != stretch.folder
+    gap_s = span[0] - so_far[1]
     return (
-        (abs(gap_s) <= MEETING_S if cut_apart else -LONGEST_OVERLAP_S <= gap_s <= LONGEST_GAP_S)
-        and own[1] - span[0] <= LONGEST_JOINED_S
+        (abs(gap_s) <= SAME_TIME_S if cut_apart else -LONGEST_OVERLAP_S <= gap_s <= LONGEST_GAP_S)
+        and span[1] - so_far[0] <= LONGEST_JOINED_S
         and not (first.header.has_pick and stretch.header.has_pick)
     )
 
 
-def _undated(files: list[Stretch], by_file: bool) -> list[list[Stretch]]:
-    """Without a time, two verticals could be two events: names or horizontals must show that they are one."""
+def recordings_in(files: list[Stretch]) -> Iterator[Recording]:
+    """Split a station's files by the events and times that their rows give. The other files go with each."""
+    if len(files) == 1 and not is_continuous((only := files[0]).span):
+        yield Recording((only,), only.span, only.origin, _table_key(only))
+        return
+    span = whole_span(stretch.span for stretch in files)
+    uses = {(stretch.row.path, stretch.row.channel) for stretch in files}
+    may_hold_several = is_continuous(span) or len(uses) < len(files)
 
-    def has_horizontal(part: list[Stretch]) -> bool:
-        return not all(file.header.has_vertical for file in part)
+    def key(stretch: Stretch) -> Hashable:
+        time = time_of(stretch.row, stretch.header) if may_hold_several else None
+        return stretch.row.given_event or (None if time is None else round(stretch.origin or time))
 
-    def is_one(part: list[Stretch]) -> bool:
-        sizes = [len(alike) for alike in split_by(part, lambda file: file.name)]
-        complete = len(set(sizes)) == 1 and has_horizontal(part)
-        return len({file.header.channels for file in part}) == len(part) and (len(sizes) == 1 or complete)
-
-    def in_turn(part: list[Stretch]) -> list[list[Stretch]]:
-        """Files that are merely numbered, 1 to 6 for one event's channels and 7 to 12 for the next."""
-        size = len({file.header.channels for file in part})
-        if not has_horizontal(part) or len(part) % size or len({file.name for file in part}) < len(part):
-            return []
-        ordered = sorted(part, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), file.row.path))
-        turns = [ordered[first : first + size] for first in range(0, len(part), size)]
-        return turns if all(map(is_one, turns)) else []
-
-    def split(part: list[Stretch], keys: Sequence[Callable[[Stretch], Hashable]]) -> list[list[Stretch]]:
-        if len(part) == 1 or is_one(part):
-            return [part]
-        smaller = split_by(part, keys[0])
-        return in_turn(part) or [found for own in smaller for found in split(own, keys[1:])]
-
-    parts = split(files, (lambda file: file.name, lambda file: file.header.first_sample, lambda f: f.index))
-    if by_file:
-        return parts
-
-    # A copy has the same samples. A filtered version has its original's name, with a word for that added.
-    def original(part: list[Stretch]) -> Hashable:
-        return tuple(word for word in re.findall(r"[^\W_]+", part[0].name) if not _PROCESSING.fullmatch(word))
-
-    keys = [
-        [
-            (original(part), part[0].header.first_sample),
-            *((f.header.checksum, f.header.channels) for f in part),
-        ]
-        for part in parts
-    ]
-    groups = connected([own[0] for own in keys], ((own[0], key) for own in keys for key in own))
-    return [
-        [file for _, part in own for file in part]
-        for own in split_by(zip(groups, parts, strict=True), itemgetter(0))
-    ]
+    parts = split_by(files, key)
+    plain = next((part for part in parts if key(part[0]) is None), [])
+    parts = [part for part in parts if part is not plain] or [[]]
+    # A file with no vertical needs no row, and one with a vertical can have a row in one event only.
+    with_rows = [s for s in plain if len(parts) == 1 and (s.header.has_vertical or s.row.is_reviewed)]
+    with_rows = with_rows if with_rows or parts[0] else plain
+    indices = {stretch.index for stretch in with_rows}
+    other_files = tuple(dict.fromkeys(s.row.path for s in plain if s.index not in indices))
+    if is_continuous(span) and len(uses) > 1:  # An event may run on into a file that has other events' rows.
+        other_files = tuple(dict.fromkeys(stretch.row.path for stretch in files))
+    for part in parts:
+        stretches = sorted(part + with_rows, key=lambda s: (not s.header.has_vertical, s.index))
+        first = (part or stretches)[0]
+        time = time_of(first.row, first.header) if may_hold_several and span else None
+        yield Recording(
+            tuple(stretches),
+            span if time is None else (time + AROUND_ONSET_S[0], time + AROUND_ONSET_S[1]),
+            next((stretch.origin for stretch in stretches if stretch.origin is not None), None),
+            _table_key(first),
+            other_files,
+        )
 
 
-def stem(path: str) -> str:
-    name = os.path.basename(path)
-    return _EXTENSION.sub("", name) or name
-
-
-def stem_without_channel(path: str, channel: str) -> str:
-    """Return what the names of a station's files have in common.
-
-    >>> stem_without_channel("data/ev07_hf_z.sac", "XX.A..HF Z")
-    'ev07'
-    """
-    name = stem(path)
-    letters = [re.escape(letter) for letter in code_of(channel) if letter.isalnum()]
-    spelt = list(re.finditer(r"[ _.\-]?".join(letters), name, re.IGNORECASE)) if len(letters) > 1 else []
-    found = spelt or list(_COMPONENT.finditer(name))
-    if found:
-        name = name[: found[-1].start()].rstrip(" _.-") + name[found[-1].end() :]
-    return name.strip(" _.-")
+def _table_key(stretch: Stretch) -> tuple[Grouping, Hashable] | None:
+    return (Grouping.TABLE, stretch.row.event) if stretch.row.given_event else None

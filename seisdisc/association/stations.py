@@ -1,22 +1,27 @@
-"""Reading an event's files into its stations: a vertical each, with its horizontals and what the rows say."""
+"""Reading an event's files into its stations: a vertical each, with its horizontals and its picks."""
 
 import os
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
-from seisdisc.association.recordings import stem_without_channel
-from seisdisc.association.versions import StationRows, Version, catalog_pick, has_given_onset, read_versions
+from seisdisc.association.file_names import stem_without_channel
+from seisdisc.association.look_up import Reading
+from seisdisc.association.station_picks import with_event_picks
+from seisdisc.association.versions import Version, Versions, read_versions
 from seisdisc.core import channels
 from seisdisc.core.errors import Unusable
-from seisdisc.core.event import Event, Grouping, Origin, Station
+from seisdisc.core.event import Event, GivenRecord, Grouping, Station
 from seisdisc.core.grouping import split_by
 from seisdisc.core.reasons import Reason
-from seisdisc.core.record import Record, Span
-from seisdisc.core.row import OnsetSource, Row
+from seisdisc.core.record import Record, Span, is_continuous
+from seisdisc.core.row import Row
+from seisdisc.core.same_event import LOCAL_TRAVEL_S
 from seisdisc.io.read import Files
+from seisdisc.io.rows import event_of
 from seisdisc.processing.merge import merge
 from seisdisc.processing.select_vertical import (
     orientation_flags,
@@ -26,109 +31,169 @@ from seisdisc.processing.select_vertical import (
 )
 
 ENOUGH_NOISE_S = 20.0
+WIDE_MARGINS_S = (120.0, 300.0)
+"""What more is read before and after an event that may be far, or may have others round it."""
+NO_DATA = (
+    Reason.NO_DATA,
+    "the file holds nothing of this station at the event's time; check the time and the path",
+)
+
+
+@dataclass
+class StationFiles:
+    """An event's records of one station. ``station`` is ``None`` for a file that cannot be read."""
+
+    event: Event
+    code: str
+    station: str | None
+    records: list[GivenRecord] = field(default_factory=list)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return sorted({path for record in self.records for path in record.paths})
 
 
 def load_stations(
     rows: Sequence[Row], streams: Mapping[str, Any], channel: str | None = None
 ) -> list[Station]:
-    """Read the stations that these rows name, taking each row by itself."""
-    files = Files(streams)
-    events = (Event("", Grouping.TABLE, (row,), (index,)) for index, row in enumerate(rows))
-    found = (own for event in events for own in list_stations(event, files, channel))
-    return [station for own in found for station in read_station(own, files, channel)]
+    """Read the whole of the records that these rows name, taking each row by itself."""
+    files, reading = Files(streams), Reading(channel)
+    events = (event_of([row], [index]) for index, row in enumerate(rows))
+    return [station for event in events for station in read_stations(event, files, reading)]
 
 
-def list_stations(event: Event, files: Files, channel: str | None) -> list[StationRows]:
-    """Sort an event's rows by station. A row that names a file of many stations belongs to each of them."""
-    found: dict[str, StationRows] = {}
-    for index, row in zip(event.indices, event.rows, strict=True):
+def read_stations(event: Event, files: Files, reading: Reading) -> Iterator[Station]:
+    for listed in list_stations(event, files, reading.channel):
+        files.make_room(listed.paths)
+        yield from read_station(listed, files, reading)
+
+
+def list_stations(event: Event, files: Files, channel: str | None) -> list[StationFiles]:
+    """Sort an event's records by station. One that names a file of many stations belongs to each of them."""
+    found: dict[str, StationFiles] = {}
+    for given in event.records:
         try:
-            held = files.channels(row.path)
+            held = files.channels(given.path)
         except Unusable:
             held = {}
-        pattern, named = row.given_channel or channel, channels.station_of(row.channel)
-        stations: list[str | None] = [named] if named in held and row.channel else list(held)
+        pattern, named = (
+            given.channel if given.is_channel_given else channel,
+            channels.station_of(given.channel),
+        )
+        stations: list[str | None] = [named] if named in held and given.channel else list(held)
         if pattern and len(stations) > 1:
             matching = (s for s in held if any(channels.matches(name, pattern) for name in held[s]))
             stations = list(matching) or stations[:1]
         for station in stations or [None]:
-            code = station or row.path
+            code = station or given.path
             if station == "":  # The components of a station with no name are known by their files' names.
-                name = stem_without_channel(row.path, next(iter(held[""])))
-                code = os.path.join(os.path.dirname(row.path), name)
-            found.setdefault(code, StationRows(event, code, station)).rows.append((index, row))
-    networks = split_by(
-        (code for code, own in found.items() if own.station), lambda code: code.partition(".")[2]
-    )
-    for codes in networks:
-        if len(codes) == 2 and min(codes).startswith("."):  # Some formats leave the network out.
-            found[min(codes)].code = max(codes)
+                name = stem_without_channel(given.path, next(iter(held[""])))
+                code = os.path.join(os.path.dirname(given.path), name)
+            if code not in found:
+                found[code] = StationFiles(event, code, station)
+            found[code].records.append(given)
+    if any(code.startswith(".") for code in found):  # Some formats leave the network out.
+        for codes in split_by((c for c in found if found[c].station), lambda code: code.partition(".")[2]):
+            if len(codes) == 2 and min(codes).startswith("."):
+                found[min(codes)].code = max(codes)
     return list(found.values())
 
 
-def read_station(
-    own: StationRows, files: Files, channel: str | None, margins_s: Span | None = None
-) -> list[Station]:
-    """Return a record for each row that leads to one of its own. Only the best of them will vote.
-
-    Where every onset is known, a long file is read only from ``margins_s`` before them to after them.
-    """
-    span = None if own.event.grouping == Grouping.TABLE else own.event.span
-    versions, faults = read_versions(own, files, span, margins_s)
+def read_station(listed: StationFiles, files: Files, reading: Reading) -> list[Station]:
+    """Return a station for each given record that leads to samples of its own. Only the best will vote."""
+    event, cut = listed.event, _span_to_cut(listed, files, reading)
+    stretch = None if event.grouping == Grouping.TABLE else event.span
+    with_rows = {given.path for given in listed.records}
+    versions, faults = read_versions(listed.station or "", listed.paths, files, cut, stretch, with_rows)
     if not versions and not faults:  # The station is in the file, but not at this event's time.
-        return []
-    rejected = {(row.path, row.channel) for _, row in own.rows if row.rejected}
+        named = [
+            g for g in listed.records if not g.is_looked_up and (g.line or len(files.channels(g.path)) == 1)
+        ]
+        return [Station(event, given, Unusable(*NO_DATA), listed.code) for given in named if cut]
+    rejected = {(given.path, given.channel) for given in listed.records if given.rejected}
     stations, seen, refused = [], set(), []
-    for index, row in sorted(own.rows, key=lambda pair: not (pair[1].is_reviewed or pair[1].has_onset)):
-        if row.path in faults:
-            stations.append(Station(_with_event(row, own.event, {}), faults[row.path], own.code, index))
+    for given in sorted(listed.records, key=lambda given: not (given.is_reviewed or given.has_onset)):
+        if given.path in faults:
+            stations.append(Station(event, given, faults[given.path], listed.code))
             continue
-        # Until another is asked for, a row keeps the channel that an earlier run chose.
-        pattern = row.given_channel or channel or (row.channel if row.channel in versions else None)
-        name, version, record = _select(row, versions, pattern, files)
+        # Until another is asked for, a record keeps the channel that an earlier run chose.
+        earlier = given.channel if given.channel in versions else None
+        pattern = given.channel if given.is_channel_given else reading.channel or earlier
+        name, version, record = _select(given, versions, pattern, files, is_whole=not cut)
         if version is None:
             # No real id is given: in a table, it would ask for that horizontal when the table is read again.
-            alone = len(files.channels(row.path)) == 1 or pattern
-            changes: dict[str, Any] = (
-                {} if alone else {"channel": f"{own.station or '.'}.*.*Z", "derived": ("channel",)}
-            )
-            refused.append(Station(_with_event(row, own.event, changes), record, own.code, index))
-        elif row.is_reviewed or row.has_onset or (name, version.path) not in seen:
+            if len(files.channels(given.path)) > 1 and not pattern:
+                given = given._replace(channel=f"{listed.station or '.'}.*.*Z")
+            refused.append(Station(event, given, record, listed.code))
+        elif given.is_reviewed or given.has_onset or (name, version.path) not in seen:
             seen.add((name, version.path))
-            if row.rejected:
+            if given.rejected:
                 rejected.add(("", name))
-            if isinstance(record, Record) and not channel and len(versions) > 1:
-                record = _with_horizontals(record, version, versions, rejected, files)
-            changes = _facts(row, name, version, versions, record, own.event)
-            changes["rejected"] = row.rejected or (("", name) in rejected and not row.is_reviewed)
-            stations.append(Station(_with_event(row, own.event, changes), record, own.code, index))
-    return stations + [station for station in refused if not seen or station.row.is_reviewed]
+            elif ("", name) in rejected and not given.is_reviewed:
+                given = given._replace(rejected=True)
+            if isinstance(record, Record) and not reading.channel and len(versions) > 1:
+                record = _with_horizontals(record, version, versions, rejected, files if not cut else None)
+            given = with_event_picks(_as_read(given, name, version, versions), event, version.first_sample)
+            if given.distance_km is None:
+                given = _with_distance(given, reading.distance_km(event, listed.station or "."), record)
+            offset_s = version.traces[0].start - version.first_sample
+            stations.append(Station(event, given, record, listed.code, offset_s, is_cut=bool(cut)))
+    return stations + [station for station in refused if not seen or station.given.is_reviewed]
+
+
+def _span_to_cut(listed: StationFiles, files: Files, reading: Reading) -> Span | None:
+    """Return the time to read of a catalogue's event or of a long file, or ``None`` to read it all."""
+    event, station = listed.event, listed.station
+    is_looked_up = any(given.is_looked_up for given in listed.records)
+    if station is None or not (reading.cuts or is_looked_up):
+        return None
+    spans = [files.channels(given.path)[station] for given in listed.records]
+    is_long = any(is_continuous(span) for by_channel in spans for span in by_channel.values())
+    if not (is_long or is_looked_up or (event.catalog and event.span)):
+        return None
+    cuts = []
+    for given, by_channel in zip(listed.records, spans, strict=True):
+        first_sample = by_channel.get(given.channel, min(by_channel.values()))[0]
+        onset = given.onset_time if given.onset_s is None else first_sample + given.onset_s
+        expected = reading.arrival(event, station, given.distance_km)
+        arrival = onset if given.is_onset_given and onset is not None else expected
+        arrival = onset if arrival is None and event.origin.time is None else arrival
+        if arrival is None and event.origin.time is None:
+            continue
+        start, end = reading.span(event, arrival, is_looked_up)
+        is_local = event.origin.time is not None and (arrival or 0.0) - event.origin.time <= LOCAL_TRAVEL_S
+        if not (event.catalog or is_looked_up or is_local):
+            # The picker's frames count from the first sample, so whole minutes leave its picks as they are.
+            start = first_sample + (start - WIDE_MARGINS_S[0] - first_sample) // 60 * 60
+            end += WIDE_MARGINS_S[1]
+        cuts.append((start, end))
+    return (min(cut[0] for cut in cuts), max(cut[1] for cut in cuts)) if cuts else None
 
 
 def _select(
-    row: Row, versions: dict[str, list[Version]], pattern: str | None, files: Files
+    given: GivenRecord, versions: Versions, pattern: str | None, files: Files, is_whole: bool
 ) -> tuple[str, Version | None, Record | Unusable]:
-    """The best live channel in the row's file or, failing that, in its other files."""
-    for paths in ((row.path,), row.other_files):
+    """Return the best live channel in the record's file or, failing that, in its other files."""
+    for paths in ((given.path,), given.other_files):
         offered = {
-            name: v for name, own in versions.items() for v in own if not set(paths).isdisjoint(v.starts)
+            name: _from_given_file(version, given)
+            for name, of_channel in versions.items()
+            for version in of_channel
+            if not version.starts.keys().isdisjoint(paths)
         }
-        offered = {name: _from_own_file(version, row) for name, version in offered.items()}
         names = select_vertical({name: version.traces for name, version in offered.items()}, pattern)
         if not pattern and not all(map(channels.named_vertical, names)):  # Its sensor may have another.
-            everything = {name: own[0].traces for name, own in versions.items()}
+            everything = {name: of_channel[0].traces for name, of_channel in versions.items()}
             names = [n for n in names if n in verticals(everything) or n not in verticals({n: everything[n]})]
         refusals: list[Unusable] = []
         for name in names:
-            # miniSEED holds no orientation, so ``collect`` notes the inventory's in the manifest.
-            is_upright = name == row.channel and row.extra.get("dip", "").lstrip("-") == "90"
+            # miniSEED holds no orientation, so the inventory's is noted in the column ``dip``.
+            is_upright = name == given.channel and given.extra.get("dip", "").lstrip("-") == "90"
             flags = () if is_upright else orientation_flags(offered[name].traces[0])
-            if (
-                refusals and flags
-            ):  # A dead channel gives way to the next vertical, but never to a horizontal.
+            if refusals and flags:  # A dead channel gives way to a vertical, but never to a horizontal.
                 break
             try:
-                record = _merged(offered[name], files)
+                record = _merged(offered[name], files if is_whole else None)
                 return name, offered[name], replace(record, flags=flags + record.flags) if flags else record
             except Unusable as refusal:
                 refusals.append(refusal.with_traceback(None))
@@ -138,41 +203,40 @@ def _select(
     codes = textwrap.shorten(codes, 100, placeholder=" ...")
     if pattern:
         return "", None, Unusable(Reason.NO_CHANNEL, f"no channel matches {pattern}; the station has {codes}")
-    return (
-        "",
-        None,
-        Unusable(Reason.NO_VERTICAL, f"no vertical among {codes}; if one is, name it with --channel"),
-    )
+    advice = f"no vertical among {codes}; if one is, name it with --channel"
+    return "", None, Unusable(Reason.NO_VERTICAL, advice)
 
 
-def _from_own_file(version: Version, row: Row) -> Version:
-    """A row that points well into its file needs none of the files before it, and so keeps its path."""
-    if row.path == version.path or (start := version.starts.get(row.path)) is None:
+def _from_given_file(version: Version, given: GivenRecord) -> Version:
+    """An onset well into its file needs none of the files before it, and so the record keeps its path."""
+    if given.path == version.path or (start := version.starts.get(given.path)) is None:
         return version
-    into_s = (row.onset_time or row.origin or start) - start if row.onset_s is None else row.onset_s
+    into_s = (given.onset_time or start) - start if given.onset_s is None else given.onset_s
     if into_s < ENOUGH_NOISE_S:
         return version
     starts = {path: time for path, time in version.starts.items() if time >= start}
-    return Version(starts, [trace for trace in version.traces if trace.start >= start])
+    return Version(starts, [trace for trace in version.traces if trace.start >= start] or version.traces)
 
 
-def _merged(version: Version, files: Files) -> Record:
-    """Many events may share one long record, which is merged once."""
+def _merged(version: Version, files: Files | None) -> Record:
+    """Many events may share one whole record, which ``files`` keeps once it is merged."""
+    if files is None or not files.keeps(version.starts):
+        return merge(version.traces)
     first, last = version.traces[0], version.traces[-1]
     key = (*version.starts, first.channel, len(version.traces), last.start)
-    if not files.keeps(version.starts):
-        return merge(version.traces)
     if key not in files.records:
         files.records[key] = merge(version.traces)
     return files.records[key]
 
 
 def _with_horizontals(
-    record: Record, vertical: Version, versions: dict[str, list[Version]], rejected: set, files: Files
+    record: Record, vertical: Version, versions: Versions, rejected: set[tuple[str, str]], files: Files | None
 ) -> Record:
     """A horizontal that is dead or rejected costs only itself."""
     start, horizontals = vertical.traces[0].start, []
-    for name in select_horizontals({name: own[0].traces for name, own in versions.items()}, record.channel):
+    for name in select_horizontals(
+        {name: found[0].traces for name, found in versions.items()}, record.channel
+    ):
         # Of several versions, the one that was processed as the vertical was has the most similar path.
         version = versions[name][0]
         if len(versions[name]) > 1:
@@ -185,54 +249,18 @@ def _with_horizontals(
     return replace(record, horizontals=tuple(horizontals))
 
 
-def _facts(
-    row: Row,
-    name: str,
-    version: Version,
-    versions: dict[str, list[Version]],
-    record: Record | Unusable,
-    event: Event,
-) -> dict[str, Any]:
-    """What the files and the catalogue add to a row. What the row gives itself stands."""
-    others = {path for other, own in versions.items() if other != name for v in own for path in v.starts}
-    facts: dict[str, Any] = {
-        "path": version.path,
-        "channel": name,
-        "other_files": tuple(sorted(others.union(version.starts) - {version.path})),
-        "derived": () if row.given_channel else ("channel",),
-    }
-    if (row.path, row.channel or name) != (version.path, name):  # Onsets count from another first sample.
-        starts = (
-            v.starts[row.path] for v in versions.get(row.channel, versions[name]) if row.path in v.starts
-        )
-        shift_s = next(starts, version.traces[0].start) - version.traces[0].start
-        facts |= {
-            key: s + shift_s for key in ("onset_s", "s_onset_s") if (s := getattr(row, key)) is not None
-        }
-    if isinstance(record, Record):
-        if record.origin_s is not None or record.location:
-            facts |= Origin(record.origin, *record.location or ()).fill(row)
-        if row.distance_km is None:
-            facts["distance_km"] = record.distance_km
-    if pick := catalog_pick(event, channels.station_of(name)):
-        if row.distance_km is None and pick.distance_km is not None:
-            facts["distance_km"] = pick.distance_km
-        if not has_given_onset(row):
-            facts |= {"onset_s": None, "onset_time": pick.time, "onset_source": OnsetSource.TABLE}
-            facts["onset_uncertainty_s"] = pick.uncertainty_s
-            facts["replaced"] = ("onset_s",)
-        if pick.s_time and (row.s_onset_s is None or "s_onset_s" in row.derived):
-            facts["s_onset_s"] = round(pick.s_time - version.traces[0].start, 4)
-            facts["replaced"] = (*facts.get("replaced", ()), "s_onset_s")
-    return facts
+def _as_read(given: GivenRecord, name: str, version: Version, versions: Versions) -> GivenRecord:
+    """Name the channel and files that were read, and count the onsets from their first sample."""
+    others = {path for other, found in versions.items() if other != name for v in found for path in v.starts}
+    other_files = tuple(sorted(others.union(version.starts) - {version.path}))
+    if (given.path, given.channel or name) != (version.path, name):
+        earlier = versions.get(given.channel, versions[name])
+        starts = (each.starts[given.path] for each in earlier if given.path in each.starts)
+        given = given.shifted(next(starts, version.first_sample) - version.first_sample)
+    return given._replace(path=version.path, channel=name, other_files=other_files)
 
 
-def _with_event(row: Row, event: Event, changes: dict[str, Any]) -> Row:
-    derived = changes.get("derived", tuple({"channel"} & set(row.derived)))
-    settled = ("event", "channel", *changes.pop("replaced", ()))
-    derived += tuple(name for name in row.derived if name not in settled)
-    if event.grouping != Grouping.TABLE or (not event.id and "event" in row.derived):
-        derived = ("event", *derived)
-    known = event.origin.fill(row) | changes
-    known |= {"event": event.id or row.event, "label": event.label or row.label, "derived": derived}
-    return row.changed(known)
+def _with_distance(given: GivenRecord, distance_km: float | None, record: Record | Unusable) -> GivenRecord:
+    if distance_km is None and isinstance(record, Record):
+        distance_km = record.distance_km
+    return given if distance_km is None else given._replace(distance_km=distance_km)

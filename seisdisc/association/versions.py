@@ -2,39 +2,24 @@
 
 from bisect import bisect
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from operator import attrgetter
-
-import numpy as np
 
 from seisdisc.association.headers import FAR_APART_S
 from seisdisc.association.recordings import LONGEST_OVERLAP_S
 from seisdisc.core.errors import Unusable
-from seisdisc.core.event import CatalogPick, Event
 from seisdisc.core.record import Span, Trace
-from seisdisc.core.row import OnsetSource, Row
 from seisdisc.io.read import Files
-
-
-@dataclass
-class StationRows:
-    """The rows of an event that name one station, each with its index among the inputs."""
-
-    event: Event
-    code: str
-    station: str | None
-    rows: list[tuple[int, Row]] = field(default_factory=list)
-
-    @cached_property
-    def paths(self) -> list[str]:
-        return sorted({path for _, row in self.rows for path in (row.path, *row.other_files)})
 
 
 @dataclass(slots=True)
 class Version:
-    """One channel's traces, from one file or from several that follow each other, with each file's start."""
+    """One channel's traces, from one file or from several that follow each other.
+
+    ``starts`` has the time of the channel's first sample in each file, even if the traces start later.
+    """
 
     starts: dict[str, float]
     traces: list[Trace]
@@ -43,87 +28,82 @@ class Version:
     def path(self) -> str:
         return next(iter(self.starts))
 
+    @property
+    def first_sample(self) -> float:
+        return next(iter(self.starts.values()))
+
+
+Versions = dict[str, list[Version]]
+"""The versions of each channel, such as a raw and a filtered one."""
+
 
 def read_versions(
-    own: StationRows, files: Files, span: Span | None, margins_s: Span | None
-) -> tuple[dict[str, list[Version]], dict[str, Unusable]]:
-    """Return each channel's versions, such as a raw and a filtered one, and the files that cannot be read."""
-    parts, faults, paths = defaultdict(list), {}, {row.path for _, row in own.rows}
-    for path in own.paths:
+    station: str,
+    paths: Sequence[str],
+    files: Files,
+    cut: Span | None = None,
+    stretch: Span | None = None,
+    with_rows: Collection[str] = (),
+) -> tuple[Versions, dict[str, Unusable]]:
+    """Return a station's channels in these files, and the files that cannot be read.
+
+    Only the samples within ``cut`` are kept or, without one, the traces of one ``stretch``. A file that is
+    not among those ``with_rows`` may carry the record on past that stretch.
+    """
+    parts, faults = defaultdict(list), {}
+    # In whole minutes, so that an event's stations ask a shared file for the same part.
+    needed = cut and (cut[0] // 60 * 60, cut[1] // 60 * 60 + 60)
+    for path in paths:
         try:
-            needed = margins_s and not files.keeps([path]) and _needed_span(own, files, margins_s)
-            for name, traces in files.read(path, needed or None).get(own.station or "", {}).items():
-                # Another file of the station may carry on past the time that the row's own file covers.
-                is_whole = path not in paths and all(
-                    b.start - a.end <= FAR_APART_S for a, b in pairwise(traces)
-                )
-                if traces := _within(traces, None if is_whole else span):
-                    parts[name].append(Version({path: traces[0].start}, traces))
+            for name, traces in files.read(path, needed).get(station, {}).items():
+                kept = traces
+                if cut:
+                    kept = _trimmed(traces, cut)
+                elif stretch and (path in with_rows or _has_long_gap(traces)):
+                    kept = _overlapping(traces, (stretch[0] - 1, stretch[1] + 1))
+                if kept:
+                    parts[name].append(Version({path: traces[0].start}, kept))
         except Unusable as fault:
             faults[path] = fault.with_traceback(None)
-    versions: dict[str, list[Version]] = {}
-    for name in sorted(parts):
-        versions[name] = []
-        for part in sorted(parts[name], key=lambda part: part.traces[0].start):
-            for earlier in versions[name]:
-                gap_s = part.traces[0].start - earlier.traces[-1].end
-                if (
-                    -LONGEST_OVERLAP_S <= gap_s <= FAR_APART_S
-                    and part.traces[0].start > earlier.traces[0].start + 1
-                    and part.traces[-1].end > earlier.traces[-1].end + 1
-                ):
-                    earlier.starts, earlier.traces = (
-                        earlier.starts | part.starts,
-                        earlier.traces + part.traces,
-                    )
-                    break
-            else:
-                versions[name].append(part)
-    return versions, faults
+    return {name: _joined(parts[name]) for name in sorted(parts)}, faults
 
 
-def _needed_span(own: StationRows, files: Files, margins_s: Span) -> Span | None:
-    """The time round the station's known onsets, or ``None`` if the picker has to search for one."""
-    times = []
-    for _, row in own.rows:
-        if not has_given_onset(row):
-            if not (pick := catalog_pick(own.event, own.station or ".")):
-                return None
-            times.append(pick.time)
-        elif row.onset_s is None:
-            times.append(row.onset_time or 0.0)
+def _joined(parts: list[Version]) -> list[Version]:
+    versions: list[Version] = []
+    for part in sorted(parts, key=lambda part: part.traces[0].start) if len(parts) > 1 else parts:
+        first, last = part.traces[0], part.traces[-1]
+        for earlier in versions:
+            gap_s = first.start - earlier.traces[-1].end
+            is_later = first.start > earlier.traces[0].start and last.end > earlier.traces[-1].end
+            # A file that repeats most of another is a version of it, even if it goes on a little.
+            adds_s = min(first.start - earlier.traces[0].start, last.end - earlier.traces[-1].end)
+            if is_later and -LONGEST_OVERLAP_S <= gap_s <= FAR_APART_S and (adds_s > 1 or gap_s > -1):
+                earlier.starts, earlier.traces = earlier.starts | part.starts, earlier.traces + part.traces
+                break
         else:
-            starts = files.channels(row.path).get(own.station or "", {})
-            times += [
-                start + row.onset_s
-                for name, start in starts.items()
-                if row.channel not in starts or name == row.channel
-            ]
-    if not times or any(row.onset_source == OnsetSource.PREDICTED for _, row in own.rows):
-        return None
-    # In whole minutes, so that an event's stations ask a shared file for the same part.
-    return (min(times) - margins_s[0]) // 60 * 60, (max(times) + margins_s[1]) // 60 * 60 + 60
+            versions.append(part)
+    return versions
 
 
-def has_given_onset(row: Row) -> bool:
-    return row.has_onset and row.onset_source != OnsetSource.AUTO and "onset_s" not in row.derived
+def _has_long_gap(traces: list[Trace]) -> bool:
+    return any(later.start - earlier.end > FAR_APART_S for earlier, later in pairwise(traces))
 
 
-def catalog_pick(event: Event, station: str) -> CatalogPick | None:
-    """``station`` is ``NET.STA``. A pick made by hand comes before an automatic one."""
-    if not event.picks:
-        return None
-    network, _, code = station.partition(".")
-    own = (pick for pick in event.picks if pick.station == code and pick.network in (network, ""))
-    return min(own, key=lambda pick: (not pick.manual, pick.time), default=None)
+def _overlapping(traces: list[Trace], span: Span) -> list[Trace]:
+    """Return the traces that hold some of the span. Before it, only the last few that start are looked at."""
+    first, stop = (bisect(traces, time, key=attrgetter("start")) for time in span)
+    return [trace for trace in traces[max(first - 8, 0) : stop] if trace.end > span[0]]
 
 
-def _within(traces: list[Trace], span: Span | None) -> list[Trace]:
-    """The traces of one stretch. A missing sample marks the channel's start, from which onsets count."""
-    if span is None:
-        return traces
-    first, stop = (bisect(traces, time, key=attrgetter("start")) for time in (span[0] - 1, span[1] + 1))
-    if first == stop or (first, stop) == (0, len(traces)):
-        return traces[first:stop]
-    start = replace(traces[0], rate_hz=traces[first].rate_hz, samples=np.array([np.nan]), flags=())
-    return [start] * (first > 0) + traces[first:stop]
+def _trimmed(traces: list[Trace], span: Span) -> list[Trace]:
+    """Return the samples within the span, with what the file's header says of the event."""
+    kept = [cut for trace in _overlapping(traces, span) if len((cut := trace.during(*span)).samples)]
+    head = traces[0]
+    if kept and kept[0].origin_s is None and kept[0].onset_s is None and head.start < kept[0].start:
+        # Of a long SAC file that was read in parts, only the first part has the header's values.
+        first, shift_s = kept[0], kept[0].start - head.start
+        onset_s, origin_s = (None if s is None else s - shift_s for s in (head.onset_s, head.origin_s))
+        is_inside = onset_s is not None and 0 < onset_s < span[1] - first.start
+        facts = replace(head, onset_s=onset_s if is_inside else None, origin_s=origin_s, flags=first.flags)
+        kept[0] = replace(facts, start=first.start, rate_hz=first.rate_hz, samples=first.samples)
+    return kept

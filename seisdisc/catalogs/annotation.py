@@ -1,16 +1,20 @@
 """Writing verdicts, and an analyst's decisions, into a copy of a catalogue."""
 
 import hashlib
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from seisdisc.catalogs import quakeml
-from seisdisc.catalogs.events import CatalogEvent, Review, disagrees
 from seisdisc.catalogs.quakeml import OURS, Element, add, add_ours, children, has_our_type
 from seisdisc.catalogs.reading import Catalog
-from seisdisc.core.event import EventRow, Verdict
+from seisdisc.core.catalog import Review, disagrees
+from seisdisc.core.event import Event
+from seisdisc.core.grouping import split_by
 from seisdisc.core.labels import OTHER, TYPE_CODES, UNCERTAIN, label_named
-from seisdisc.core.row import Row
+from seisdisc.core.record import Span
+from seisdisc.core.results import Verdict
+from seisdisc.core.same_event import Match, match
 from seisdisc.io.outputs import StrPath, atomic
 
 KEPT = ("original", "originalType", "presumedType", "decided")
@@ -33,6 +37,7 @@ class Comparison:
     ``typed`` counts the events that had no type and get ours, and ``decided`` those that get an analyst's.
     ``unmatched`` names our events that it lacks, and ``without_verdict`` its events that we lack.
     ``faults`` names what could not be read of it, and ``invalid`` how it, and so its copy, breaks the schema.
+    ``by_time_alone`` names the events that nothing but their time ties to it.
     """
 
     matched: int
@@ -43,60 +48,84 @@ class Comparison:
     faults: list[str]
     invalid: str
     decided: int
+    by_time_alone: list[str]
 
 
 def annotate(
     catalog: Catalog,
-    verdicts: Sequence[Verdict],
-    matches: Mapping[str, CatalogEvent],
+    judged: Sequence[tuple[Event, Verdict]],
     output: StrPath | None,
-    *,
-    rows: Sequence[Row] = (),
-    known: Mapping[str, EventRow] | None = None,
     settings: Mapping[str, str] | None = None,
+    within: Span = (-math.inf, math.inf),
 ) -> Comparison:
     """Compare the verdicts with the catalogue, and write a QuakeML copy of it with them to ``output``.
 
-    An analyst's decisions come from the labels of ``rows`` and from ``known``, a table of events.
-    ``settings``, such as the prior, are recorded with each verdict.
+    ``settings``, such as the prior, are recorded with each verdict. Only the catalogue's events ``within``
+    a span of time were looked for.
     """
-    matched = {id(matches[verdict.event]): verdict for verdict in verdicts if verdict.event in matches}
-    known = known or {}
-    decisions = _decisions(rows, known)
+    matched = _matched(judged)
+    decisions = {key: kind for key, (event, _) in matched.items() if (kind := _decision(event))}
     typed, invalid = 0, ""
     if output:
         parameters = catalog.as_quakeml()
-        for event, element in zip(catalog.events, children(parameters, "event"), strict=True):
+        for known, element in zip(catalog.events, children(parameters, "event"), strict=True):
             if (standard := quakeml.standard_type(quakeml.text_of(element, "type"))) is not None:
                 _set_type(element, standard)  # Some agencies write quarry_blast.
-            if verdict := matched.get(id(event)):
+            if id(known) in matched:
+                _, verdict = matched[id(known)]
                 _remove_earlier_verdict(element)
-                if verdict.event in decisions:
-                    _write_decision(element, decisions[verdict.event])
-                if verdict.event in known and known[verdict.event].note:
-                    _comment(element, "note", known[verdict.event].note)
+                if id(known) in decisions:
+                    _write_decision(element, decisions[id(known)])
+                if verdict.note:
+                    _comment(element, "note", verdict.note)
                 typed += _write_verdict(element, verdict, settings or {})
         with atomic(output) as scratch, scratch.open("wb") as file:
             parameters.getroottree().write(file, encoding="UTF-8", xml_declaration=True)
         invalid = quakeml.schema_fault(parameters.getparent())
     disagreements = [
-        Disagreement(v.event, event.type, event.review, v.predicted, v.p_explosion)
-        for v in matched.values()
-        if disagrees((event := matches[v.event]).type, v.predicted) and v.event not in decisions
+        Disagreement(v.event, event.catalog.type, event.catalog.review, v.predicted, v.p_explosion)
+        for key, (event, v) in matched.items()
+        if event.catalog and disagrees(event.catalog.type, v.predicted) and key not in decisions
     ]
-    unmatched = [verdict.event for verdict in verdicts if verdict.event not in matches]
-    left = [event.name for event in catalog.events if id(event) not in matched]
-    decided = len(decisions.keys() & matches.keys())
-    return Comparison(len(matches), typed, disagreements, unmatched, left, catalog.faults, invalid, decided)
+    written = {id(verdict) for _, verdict in matched.values()}
+    wanted = (known for known in catalog.events if within[0] <= (known.account.time or within[0]) < within[1])
+    return Comparison(
+        matched=len(matched),
+        typed=typed,
+        disagreements=sorted(disagreements, key=lambda each: each.event),
+        unmatched=sorted(verdict.event for _, verdict in judged if id(verdict) not in written),
+        without_verdict=[known.name for known in wanted if id(known) not in matched],
+        faults=catalog.faults,
+        invalid=invalid,
+        decided=len(decisions),
+        by_time_alone=sorted(event.id for event, _ in matched.values() if event.is_matched_by_time),
+    )
 
 
-def _decisions(rows: Sequence[Row], known: Mapping[str, EventRow]) -> dict[str, str]:
-    """Return the QuakeML types that a person gave. A label that ``collect`` wrote is no decision."""
-    collected = {(row.event, row.extra.get("catalog_label")) for row in rows}
-    labels = {row.event: row.label for row in rows if row.label}
-    given = {event: (label, "") for event, label in labels.items() if (event, label) not in collected}
-    given |= {event: (row.label, row.type) for event, row in known.items() if row.label}
-    return {event: _event_type(*words) for event, words in given.items()}
+def _matched(judged: Sequence[tuple[Event, Verdict]]) -> dict[int, tuple[Event, Verdict]]:
+    """Return the one of our events that stands for each of the catalogue's. If several could, none does."""
+    matched = {}
+    for claims in split_by((pair for pair in judged if pair[0].catalog), lambda pair: id(pair[0].catalog)):
+        named = [pair for pair in claims if pair[0].catalog and pair[0].id in pair[0].catalog.names]
+        sure = named or [pair for pair in claims if not pair[0].is_matched_by_time] or claims
+        if len(sure) == 1:
+            matched[id(sure[0][0].catalog)] = sure[0]
+    return matched
+
+
+def _decision(event: Event) -> str:
+    """Return the QuakeML type that a person gave the event, if any.
+
+    Where only the time ties the records to the catalogue's event, that keeps its type unless the decision
+    was made on it, and so has its origin.
+    """
+    row, known = event.decision, event.catalog
+    if not event.label or event.has_catalog_label or not known:
+        return ""
+    is_its_decision = row and row.account.origin.time and match(row.account, known.account) == Match.EXACT
+    if event.is_matched_by_time and known.type and not is_its_decision:
+        return ""
+    return _event_type(event.label, row.type if row else "")
 
 
 def _event_type(label: str, typed: str) -> str:

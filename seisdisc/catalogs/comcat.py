@@ -11,11 +11,11 @@ from itertools import islice
 from operator import itemgetter
 
 from seisdisc.catalogs import quakeml
-from seisdisc.catalogs.events import CatalogEvent, review_of
 from seisdisc.catalogs.quakeml import Element, add, local_id
+from seisdisc.core.catalog import CatalogEvent, review_of
 from seisdisc.core.errors import InputError
-from seisdisc.core.event import Origin
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, TYPE_CODES, label_named
+from seisdisc.core.origin import Origin
 from seisdisc.io.cells import NO_VALUE, format_number, format_time, from_text, parse_number, parse_time
 from seisdisc.io.table import HEADER_WITHIN_LINES
 

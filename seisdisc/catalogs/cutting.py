@@ -1,7 +1,6 @@
 """Cutting each station's best record out of an archive, and keeping the better of two in the folder."""
 
 import glob
-import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -11,7 +10,6 @@ import numpy as np
 import obspy
 
 from seisdisc.catalogs.folder import Folder
-from seisdisc.catalogs.inventory import LOWEST_RATE_HZ
 from seisdisc.catalogs.plan import ANY, Answers, Key, Request, Selection
 from seisdisc.core import channels
 from seisdisc.core.errors import InputError, Unusable
@@ -158,15 +156,17 @@ class Collector:
 
 def best_candidate(request: Request, traces: Iterable[Trace], selection: Selection) -> Candidate | Unusable:
     """Choose as ``classify`` does, except that a gap at the event gives way to the next channel."""
-    own = (trace for trace in traces if trace.is_signal and _is_of_station(trace, request, selection))
-    found = by_channel(cut for trace in own if (cut := _trimmed(trace, request)).is_signal)
+    of_station = (trace for trace in traces if trace.is_signal and _is_of_station(trace, request, selection))
+    found = by_channel(cut for t in of_station if (cut := t.during(request.start, request.end)).is_signal)
     verticals = [name for name in found if _is_wanted(channels.code_of(name), request, selection)]
     if len(stations := sorted({channels.station_of(name) for name in verticals})) > 1:
         choice = " or ".join(stations)
         return Unusable(Reason.AMBIGUOUS, f"the pick names no network: {choice}? Choose with --station")
     # A record too slow for the local model must not take the place of a station that it can read.
     needs_fast = selection.nearest and (request.distance_km or 0) < REGIONAL_KM[0]
-    lowest_hz = 0 if selection.channel else channels.LOWEST_GOOD_RATE_HZ if needs_fast else LOWEST_RATE_HZ
+    lowest_hz = (
+        0 if selection.channel else channels.LOWEST_GOOD_RATE_HZ if needs_fast else channels.LOWEST_RATE_HZ
+    )
     candidates, refusal = [], Unusable(Reason.NO_DATA, "the archive has no vertical record of that time")
     for name in verticals:
         try:
@@ -202,13 +202,6 @@ def _span(traces: Sequence[Trace]) -> Span:
     return min(trace.start for trace in traces), max(trace.end for trace in traces)
 
 
-def _trimmed(trace: Trace, request: Request) -> Trace:
-    first, stop = (
-        max(math.ceil((t - trace.start) * trace.rate_hz - 0.01), 0) for t in (request.start, request.end)
-    )
-    return replace(trace, start=trace.start + first / trace.rate_hz, samples=trace.samples[first:stop])
-
-
 def _candidate(vertical: list[Trace], horizontals: list[list[Trace]], request: Request) -> Candidate:
     def lacking_s(traces: list[Trace]) -> int:
         lacking = request.end - request.start - sum(trace.end - trace.start for trace in traces)
@@ -224,7 +217,7 @@ def _candidate(vertical: list[Trace], horizontals: list[list[Trace]], request: R
     sensor = channels.rank(record.channel[:-1] + "Z", record.rate_hz)
     lacks = [lacking_s(traces) for traces in horizontals]
     rank = (sensor.slow, is_broken, sensor, 0 if is_whole else round(missing_s), -len(lacks), sum(lacks))
-    traces = [trace for own in (vertical, *horizontals) for trace in own]
+    traces = [trace for component in (vertical, *horizontals) for trace in component]
     whole_horizontals = [not seconds for seconds in lacks]
     return Candidate(traces, record.channel, span, covered, is_whole, is_broken, whole_horizontals, rank)
 

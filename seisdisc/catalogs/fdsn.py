@@ -16,15 +16,16 @@ from urllib.parse import parse_qsl, urljoin, urlsplit
 import obspy
 import requests
 
-from seisdisc import __version__
+from seisdisc.association.look_up import REACH_KM
 from seisdisc.catalogs import quakeml
-from seisdisc.catalogs.events import CatalogEvent
-from seisdisc.catalogs.inventory import ChannelEpoch, parse_inventory
-from seisdisc.catalogs.plan import ANY, FARTHEST_KM, INVENTORY_KM, Answers, Request, Selection
+from seisdisc.catalogs.plan import ANY, FARTHEST_KM, Answers, Request, Selection
+from seisdisc.core.catalog import CatalogEvent
 from seisdisc.core.errors import InputError, Unusable, UsageError
 from seisdisc.core.reasons import Reason
 from seisdisc.core.record import KM_PER_DEGREE, Trace
+from seisdisc.core.release import VERSION
 from seisdisc.io.cells import format_time
+from seisdisc.io.inventory import ChannelEpoch, parse_inventory
 from seisdisc.io.read import is_seed, read_file, scratch_file
 
 TIMEOUT_S = 120
@@ -81,7 +82,7 @@ class DataCentre:
         for (row, column), own in cells.items():
             times = [event.origin.time or 0.0 for event in own]
             picked_km = (pick.distance_km or 0 for event in own for pick in event.picks if not pick.network)
-            reach_km = selection.distance_km or min(max([INVENTORY_KM, *picked_km]), FARTHEST_KM)
+            reach_km = selection.distance_km or min(max([REACH_KM, *picked_km]), FARTHEST_KM)
             terms = {
                 "starttime": _time(min(times) - 1),
                 "endtime": _time(max(times) + 1),
@@ -200,7 +201,7 @@ def query_events(query: str) -> quakeml.Element:
 def _send(url: str, terms: Mapping[str, Any], body: str) -> requests.Response:
     """Follow redirects on the same host only, and keep the body. ``auth`` keeps ``.netrc`` unread."""
     settings: dict[str, Any] = {"auth": lambda same: same, "allow_redirects": False, "timeout": TIMEOUT_S}
-    settings["headers"] = {"User-Agent": f"seisdisc/{__version__}"}
+    settings["headers"] = {"User-Agent": f"seisdisc/{VERSION}"}
     for _ in range(MOST_REDIRECTS):
         answer = requests.request("POST" if body else "GET", url, params=terms, data=body, **settings)
         if not answer.is_redirect:

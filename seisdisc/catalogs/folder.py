@@ -10,13 +10,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from seisdisc.catalogs.events import CatalogEvent
 from seisdisc.catalogs.plan import Request
-from seisdisc.core.errors import InputError, OutputError
+from seisdisc.core.catalog import CatalogEvent
+from seisdisc.core.errors import OutputError
+from seisdisc.core.origin import Origin
 from seisdisc.core.row import OnsetSource, Row
-from seisdisc.io.cells import as_text, format_time, parse_time
+from seisdisc.core.same_event import Account, match
+from seisdisc.io.cells import as_text, format_time
+from seisdisc.io.edits import CATALOG_PICKS, is_label_typed, is_pick_typed, time_in
 from seisdisc.io.folders import MANIFEST, NOT_COLLECTED
 from seisdisc.io.outputs import StrPath, atomic
+from seisdisc.io.rows import origin_fields
 from seisdisc.io.table_text import TableText
 
 ONSET_FIELDS = ("onset_s", "onset_time", "onset_source", "onset_uncertainty_s")
@@ -38,8 +42,9 @@ class Folder:
         """Return each event once, under a name that no event of another time has, here or in the list."""
         named: dict[str, CatalogEvent] = {}
         for event in events:
-            if not event.may_be_at(self._origins.setdefault(event.name, event.origin.time)):
-                event = replace(event, name=event.dated_name)
+            earlier = Origin(self._origins.setdefault(event.name, event.origin.time))
+            if event.origin.time is not None and not match(event.account, Account((event.name,), earlier)):
+                event = replace(event, name=f"{event.name}@{format_time(event.origin.time)[:16]}")
             named.setdefault(event.name, event)
         return list(named.values())
 
@@ -83,7 +88,7 @@ class Folder:
         rows += [row for path, row in fresh.items() if path not in listed]
         corrected = defaultdict(set)
         for row in earlier:
-            if row.label != row.extra.get("catalog_label", ""):
+            if is_label_typed(row):
                 corrected[row.event].add(row.label)
         by_name = {event.name: event for event in events}
         for place, row in enumerate(rows):
@@ -105,9 +110,9 @@ class Folder:
     def _with_catalog_values(self, row: Row, event: CatalogEvent, corrected: dict[str, set[str]]) -> Row:
         label = event.label(self._trust_types)
         facts = {"catalog_label": label, "catalog_type": event.type, "catalog_review": event.review}
-        if own := corrected.get(row.event):  # A label corrected in one row holds for its event.
-            label = next(iter(own)) if len(own) == 1 else row.label
-        return replace(row, label=label, extra={**row.extra, **facts}, **event.origin.fill(Row("")))
+        if typed := corrected.get(row.event):  # A label corrected in one row holds for its event.
+            label = next(iter(typed)) if len(typed) == 1 else row.label
+        return replace(row, label=label, extra={**row.extra, **facts}, **origin_fields(event.origin))
 
     def _inside(self, *names: str) -> Path:
         path = self.path.joinpath(*names)
@@ -120,29 +125,19 @@ class Folder:
 
 def _refreshed(old: Row, new: Row) -> Row:
     """Take the catalogue's revised picks into a row, except where a person made or typed the pick."""
-    start, changes = _time(old, "start"), dict[str, Any]()
-    for name, column in (("onset_s", "catalog_pick"), ("s_onset_s", "catalog_s_pick")):
-        onset_s, earlier = getattr(old, name), _time(old, column)
-        is_ours = onset_s is None or name in old.derived or abs(start + onset_s - earlier) < 0.002
-        if name == "onset_s" and old.onset_source in (OnsetSource.AUTO, OnsetSource.MANUAL):
-            is_ours = old.onset_source == OnsetSource.AUTO
-        if is_ours and abs(earlier - _time(new, column)) > 0.001:
+    start, changes = time_in(old, "start"), dict[str, Any]()
+    for name, column in CATALOG_PICKS.items():
+        onset_s = getattr(old, name)
+        if not is_pick_typed(old, name) and abs(time_in(old, column) - time_in(new, column)) > 0.001:
             fields = ONSET_FIELDS if name == "onset_s" else (name,)
             changes |= {field: getattr(new, field) for field in fields}
             changes["derived"] = tuple(each for each in changes.get("derived", old.derived) if each != name)
         elif onset_s is not None and start:  # A fuller record may have replaced the file.
-            onset_s += start - _time(new, "start")
+            onset_s += start - time_in(new, "start")
             changes[name] = round(onset_s, 4) if onset_s >= 0 else None
     distance_km = old.distance_km if new.distance_km is None else new.distance_km
     changes |= {"channel": new.channel, "distance_km": distance_km, "extra": {**old.extra, **new.extra}}
     return replace(old, **changes)
-
-
-def _time(row: Row, column: str) -> float:
-    try:
-        return parse_time(row.extra.get(column, ""))
-    except InputError:
-        return 0.0
 
 
 def _safe_name(text: str) -> str:

@@ -6,16 +6,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from seisdisc.catalogs.events import CatalogEvent
-from seisdisc.catalogs.inventory import ChannelEpoch, Nearby, Stations
+from seisdisc.association.look_up import REACH_KM
 from seisdisc.core import channels
+from seisdisc.core.catalog import CatalogEvent, CatalogPick
 from seisdisc.core.errors import Unusable, UsageError
-from seisdisc.core.event import CatalogPick
 from seisdisc.core.record import Trace
 from seisdisc.core.travel_times import p_travel_s
+from seisdisc.io.inventory import ChannelEpoch, Inventory, Nearby
 
 ANY = "*"
-INVENTORY_KM = 150.0
 FARTHEST_KM = 2000.0
 LONGEST_S = 3600.0
 
@@ -105,17 +104,17 @@ Answers = Iterable[tuple[Request, list[Trace] | Unusable]]
 
 
 def plan_event(
-    event: CatalogEvent, stations: Stations, selection: Selection, everywhere: bool
+    event: CatalogEvent, inventory: Inventory, selection: Selection, everywhere: bool
 ) -> list[Request]:
     """Return the stations with a P pick, nearest first; with none, or ``everywhere``, all within reach."""
-    reach_km, origin = selection.distance_km or INVENTORY_KM, event.origin
-    around = stations.around(origin, reach_km, [pick.station for pick in event.picks])
+    reach_km, origin = selection.distance_km or REACH_KM, event.origin
+    around = inventory.around(origin, reach_km, [pick.station for pick in event.picks])
     known = {key: found for key, found in around.items() if selection.takes(*key)}
     arrivals = _picked_arrivals(event.picks, known, selection)
     if (everywhere or not event.picks) and origin.time is not None:
         for key, (km, _) in known.items():
             if km <= reach_km:
-                arrivals.setdefault(key, (origin.time + p_travel_s(km, origin.depth_km or 0.0), None))
+                arrivals.setdefault(key, (origin.time + float(p_travel_s(km, origin.depth_km or 0.0)), None))
     requests = []
     for (network, station), (time, picked) in arrivals.items():
         distance_km, epoch = known.get((network, station), (picked.distance_km if picked else None, None))

@@ -14,9 +14,9 @@ from typing import TypeAlias
 
 from lxml import etree
 
-from seisdisc.catalogs.events import CatalogEvent, Review, review_of
+from seisdisc.core.catalog import CatalogEvent, CatalogPick, Review, review_of
 from seisdisc.core.errors import InputError
-from seisdisc.core.event import CatalogPick, Origin
+from seisdisc.core.origin import Origin
 from seisdisc.core.record import KM_PER_DEGREE
 from seisdisc.io.cells import format_time, parse_time
 
@@ -82,6 +82,11 @@ def add(parent: Element, name: str, text: str | None = None, **attributes: str) 
         last.addnext(child)
         child.tail, last.tail = last.tail, parent.text
     return child
+
+
+def append_event(parameters: Element, event: Element) -> None:
+    """Move an event from another document to the end of this one's."""
+    parameters.replace(add(parameters, "event"), event)
 
 
 def add_ours(parent: Element, name: str, text: str) -> None:
@@ -194,7 +199,7 @@ def _picks(event: Element, origin: Element | None) -> tuple[CatalogPick, ...]:
     best_last = sorted(picks["S"], key=lambda pick: (pick.manual, -pick.time))
     s_times = {(pick.network, pick.station): pick.time for pick in best_last}
     return tuple(
-        replace(p, s_time=s_time) if (s_time := s_times.get((p.network, p.station), p.time)) > p.time else p
+        p._replace(s_time=s_time) if (s_time := s_times.get((p.network, p.station), p.time)) > p.time else p
         for p in picks["P"]
     )
 

@@ -3,22 +3,23 @@
 import os
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from itertools import islice
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import TYPE_CHECKING, TypeAlias
 
 from seisdisc.catalogs import comcat, conversion, quakeml
-from seisdisc.catalogs.events import CatalogEvent
 from seisdisc.catalogs.quakeml import Element
+from seisdisc.core.catalog import CatalogEvent
 from seisdisc.core.errors import InputError, UsageError
+from seisdisc.core.same_event import Accounts, Match
+from seisdisc.io.documents import file_of, read_bytes
 
 if TYPE_CHECKING:
     import obspy
 
 CatalogInput: TypeAlias = "str | os.PathLike[str] | obspy.Catalog"
-
-MAX_FILE_BYTES = 1_000_000_000
+CatalogInputs: TypeAlias = "CatalogInput | Sequence[CatalogInput]"
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,42 @@ def read_catalog(source: CatalogInput) -> Catalog:
     return catalog
 
 
+def read_catalogs(sources: CatalogInputs) -> Catalog:
+    """Read one catalogue, or several as one. Of an event that several hold, the last one's version counts.
+
+    If that has no picks, it takes the earlier one's.
+    """
+    catalogs = [
+        read_catalog(source) for source in (sources if isinstance(sources, list | tuple) else [sources])
+    ]
+    if len(catalogs) == 1:
+        return catalogs[0]
+    versions = [list(catalog.events) for catalog in catalogs]
+    kept = [[True] * len(events) for events in versions]
+    for place, events in enumerate(versions):
+        later = [(others, number) for others in versions[place + 1 :] for number in range(len(others))]
+        accounts = Accounts(others[number].account for others, number in later)
+        for position, event in enumerate(events):
+            if (best := accounts.best(event.account)) and best[0][0] != Match.POSSIBLE:
+                others, number = later[best[1]]
+                others[number] = replace(others[number], picks=others[number].picks or event.picks)
+                kept[place][position] = False
+
+    def as_quakeml() -> Element:
+        documents = [catalog.as_quakeml() for catalog in catalogs]
+        for parameters, keeps in zip(documents, kept, strict=True):
+            for element, is_kept in zip(quakeml.children(parameters, "event"), keeps, strict=True):
+                if not is_kept:
+                    quakeml.remove(element)
+        for parameters in documents[1:]:
+            for element in quakeml.children(parameters, "event"):
+                quakeml.append_event(documents[0], element)
+        return documents[0]
+
+    events = [e for of_one, keeps in zip(versions, kept, strict=True) for e in compress(of_one, keeps)]
+    return Catalog(events, [fault for catalog in catalogs for fault in catalog.faults], as_quakeml)
+
+
 def is_catalog(source: object) -> bool:
     """Whether this is a catalogue, and not a table, a folder or a waveform."""
     if (path := file_of(source)) is None:
@@ -63,26 +100,6 @@ def is_catalog(source: object) -> bool:
         return cells.isdisjoint((b"path", b"event")) and (b"type" in cells or b"label" not in cells)
     is_xml = re.match(rb"(?s)\s*<.*(quakeml|<seiscomp)", head.translate(None, b"\0\xff\xfe"))
     return bool(is_xml) or conversion.is_nordic(head.decode("latin-1").splitlines())
-
-
-def file_of(source: object) -> str | None:
-    """Return the path, if the source is a file."""
-    if isinstance(source, str) and re.match(r"https?://", source, re.IGNORECASE):
-        return None
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
-
-
-def read_bytes(path: str) -> bytes:
-    """Read a file for ObsPy, which would take its name for a pattern or for something to download."""
-    try:
-        if os.path.getsize(path) <= MAX_FILE_BYTES:
-            with open(path, "rb") as file:  # In pieces, since a pipe has no size and may have no end.
-                content = b"".join(islice(iter(lambda: file.read(10**6), b""), MAX_FILE_BYTES // 10**6 + 1))
-            if len(content) <= MAX_FILE_BYTES:
-                return content
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    raise InputError(f"{path} holds more than {MAX_FILE_BYTES // 10**6:,} MB; split it into smaller files")
 
 
 def _from_quakeml(parameters: Element, faults: list[str]) -> Catalog:

@@ -10,9 +10,9 @@ from typing import Any
 
 import click
 
-from seisdisc import __version__
 from seisdisc.cli import classify, collect, evaluate, features, inspect, pick, review, simulate, train
 from seisdisc.core.errors import SeisdiscError, UsageError
+from seisdisc.core.release import VERSION
 
 
 class _Group(click.Group):
@@ -39,7 +39,7 @@ class _Group(click.Group):
 
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
-@click.version_option(__version__)
+@click.version_option(VERSION)
 def main() -> None:
     """Tell earthquakes from explosions in SAC and miniSEED records."""
     # Work is shared out by process; starting a BLAS thread on every core only delays NumPy's import.

@@ -9,7 +9,7 @@ from seisdisc.cli import options
 from seisdisc.cli.terminal import counted, finish, list_some, printable, tell, with_progress
 
 if TYPE_CHECKING:
-    from seisdisc.api.classify import Classification
+    from seisdisc.classification import Classification
 
 COLOURS = {"earthquake": "blue", "explosion": "red", "uncertain": "yellow"}
 
@@ -19,8 +19,7 @@ COLOURS = {"earthquake": "blue", "explosion": "red", "uncertain": "yellow"}
 @click.option("-o", "--output", type=options.FILE, help="Write the events table here, not to the screen.")
 @options.records
 @click.option("--report", type=options.FILE, help="Also write an HTML page for reviewing the events.")
-@click.option("--catalog", metavar="FILE|URL", help="Compare the verdicts with this catalogue's types.")
-@click.option("--quakeml", type=options.FILE, help="Write a copy of that catalogue with the verdicts in it.")
+@click.option("--quakeml", type=options.FILE, help="Write a copy of the catalogue with the verdicts in it.")
 @click.option("--always-label", is_flag=True, help="Answer earthquake or explosion even when uncertain.")
 @options.prior
 @options.cost
@@ -33,7 +32,7 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
     INPUT is a waveform file, a folder or a table.
     """
     from seisdisc.api.classify import classify
-    from seisdisc.pipeline.results import print_events
+    from seisdisc.io.events_table import print_events
 
     result = with_progress(classify, *inputs, **options.given(settings))
     if not settings["output"]:
@@ -45,8 +44,6 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
         tell(f"History: {result.history.description}.")
     _print_comparison(result, None if result.summary.failure else settings["quakeml"])
     finish(result.summary)
-    if result.comparison and not result.comparison.matched:
-        raise click.ClickException("no event is in that catalogue, by its id, origin time or P picks")
 
 
 def _print_comparison(result: "Classification", copy: str | None) -> None:
@@ -62,6 +59,9 @@ def _print_comparison(result: "Classification", copy: str | None) -> None:
         for d in comparison.disagreements
     ]
     list_some("Disagreements with the catalogue, whose types stay", disagreements, most=None)
+    list_some(
+        "Matched by time alone, so their types stay; --inventory would confirm them", comparison.by_time_alone
+    )
     list_some("Not in the catalogue", comparison.unmatched)
     list_some("In the catalogue, but with no record", comparison.without_verdict)
     list_some("Could not be read", comparison.faults)

@@ -15,12 +15,13 @@ from seisdisc.core.row import Status
 @click.option(
     "-o", "--output", "--plot", "plot", type=options.FILE, help="Save a full plot, as PNG, PDF or SVG."
 )
+@options.event_options
 @options.onset
 @options.channel
 def command(file: str, **settings: Any) -> None:
-    """Explain what becomes of a waveform file, show a model's card, or audit a catalogue.
+    """Explain what becomes of a record or an event, show a model's card, or audit a catalogue.
 
-    FILE is a waveform file, a model file, the word `default`, or a catalogue.
+    FILE is a waveform file, an event's folder, a model file, the word `default`, or a catalogue.
     """
     from seisdisc.api.inspect import Inspection, inspect
     from seisdisc.models.model import Model
@@ -28,7 +29,7 @@ def command(file: str, **settings: Any) -> None:
 
     result = inspect(file, **options.given(settings))
     if isinstance(result, Inspection):
-        lines = describe_file(result.channels, result.records, result.model)
+        lines = describe_file(result.channels, result.records, result.events, result.model)
     elif isinstance(result, Model):
         lines = describe_model(result)
     else:

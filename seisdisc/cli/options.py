@@ -30,8 +30,24 @@ channel = click.option(
     "--channel", help="Use this channel code or SEED id, not each station's best vertical."
 )
 
+event_options = _together(
+    click.option(
+        "--catalog",
+        multiple=True,
+        callback=lambda _context, _option, named: named or None,
+        metavar="FILE|URL",
+        help="Look up this catalogue's events in the waveforms. May be repeated.",
+    ),
+    click.option(
+        "--inventory", metavar="FILE", help="The stations' coordinates, as StationXML, FDSN text or CSV."
+    ),
+    click.option("--start", metavar="TIME", help="Only events from this date or time on, in UTC."),
+    click.option("--end", metavar="TIME", help="Only events before this date or time."),
+)
+
 input_options = _together(
     click.argument("inputs", metavar="INPUT...", nargs=-1, required=True),
+    event_options,
     onset,
     click.option(
         "--group",

@@ -12,7 +12,6 @@ from seisdisc.cli.terminal import announce, counted, finish, name_copies, tell, 
 @click.option(
     "-o", "--output", type=options.FILE, required=True, help="The table of decisions to write or update."
 )
-@click.option("--catalog", metavar="FILE|URL", help="Take origins, picks and types from this catalogue.")
 @options.history
 @click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="The port of the page.")
 @options.model

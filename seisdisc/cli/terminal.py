@@ -12,7 +12,7 @@ import click
 
 if TYPE_CHECKING:
     from seisdisc.core.row import Row
-    from seisdisc.pipeline.run import Summary
+    from seisdisc.pipeline.summary import Summary
 
 EXAMPLES_OF_A_REASON = 5
 
@@ -97,6 +97,8 @@ def finish(summary: "Summary") -> None:
     parts = [f"{counted(summary.usable, 'record')} used", f"{len(summary.skipped)} skipped"]
     if summary.redundant:
         parts.append(f"{counted(summary.redundant, 'file')} with other channels of those stations")
+    if summary.unneeded:
+        parts.append(f"{counted(summary.unneeded, 'file')} with no wanted event")
     if summary.passed_over:
         parts.append(f"{counted(summary.passed_over, 'other file')} passed over")
     tell(f"{', '.join(parts)}. {summary.grouping}")

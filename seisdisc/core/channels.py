@@ -1,12 +1,14 @@
 """Which channels are vertical, and which of a station's verticals is best, from their names and rates."""
 
 import re
+import sys
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
 
 HIGH_BANDS = "EHSDCGF"
 LOWEST_GOOD_RATE_HZ = 39.9
+LOWEST_RATE_HZ = 19.9  # The regional model reads 20 Hz, and none reads less.
 
 _VERTICAL = re.compile(r"(?P<sensor>([A-Z][A-Z\d]?)?)(Z|UD|UP|VERT|VERTICAL)\d{0,2}|(?P<old>HF|BB|SP|LP)?V|U")
 _HORIZONTAL = re.compile(r"(NS|EW|NORTH|EAST|[NERTXY])\d{0,2}|[123]")
@@ -33,6 +35,11 @@ def station_of(channel: str) -> str:
     """``NET.STA``, or empty where the file names no station. Locations of a station share its one vote."""
     network, station = channel.split(".")[:2] if channel.count(".") >= 3 else ("", "")
     return f"{network}.{station}" if station else ""
+
+
+@lru_cache(maxsize=4096)
+def stations_of(channels: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(sorted({sys.intern(station_of(channel)) for channel in channels}))
 
 
 def code_of(channel: str) -> str:

@@ -1,55 +1,29 @@
-"""The event, which is the unit of work: its origin, its stations with their picks, and its verdict."""
+"""The event, which is the unit of work: a time, perhaps a place, its picks and the records to measure."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
+from dataclasses import dataclass
 from enum import StrEnum
-from functools import partial
-from operator import attrgetter, is_not
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from seisdisc.core.catalog import CatalogEvent, CatalogPick
 from seisdisc.core.errors import Unusable
-from seisdisc.core.frozen import frozen
-from seisdisc.core.reasons import Explanation, Flag
+from seisdisc.core.origin import NO_ORIGIN, Origin
+from seisdisc.core.reasons import Flag
 from seisdisc.core.record import Record, Span
-from seisdisc.core.row import OnsetSource, Row
+from seisdisc.core.row import NO_EXTRA, OnsetSource, TableLine
+from seisdisc.core.same_event import Account
 
 
 class Grouping(StrEnum):
-    """How an event's files were found to belong together. The value ends the words "grouped ..."."""
+    """How an event's records were found to belong together. The value ends the words "grouped ..."."""
 
     TABLE = "by the table"
+    CATALOG = "by the catalogue"
     ORIGIN = "by origin time"
-    TIME = "by folder and time covered"
+    TIME = "by time covered"
     FILE = "by file"
     FOLDER = "by folder"
     NAME = "by file name (no usable date)"
-
-
-@frozen
-class Origin:
-    """When and where an event happened, and its size, as far as they are known. ``time`` is POSIX seconds."""
-
-    time: float | None = None
-    latitude: float | None = None
-    longitude: float | None = None
-    depth_km: float | None = None
-    magnitude: float | None = None
-
-    def fill(self, row: Row) -> dict[str, Any]:
-        """Return the values of this origin that the row lacks, under the row's names for them."""
-        values = self.time, self.latitude, self.longitude, self.depth_km, self.magnitude
-        named = zip(_ROW_FIELDS, values, strict=True)
-        return {name: value for name, value in named if value is not None and getattr(row, name) is None}
-
-
-_ROW_FIELDS = ("origin", "latitude", "longitude", "depth_km", "magnitude")
-_is_known = partial(is_not, None)
-NO_ORIGIN = Origin()
-
-
-def origin_of(rows: Iterable[Row]) -> Origin:
-    """Take each value from the first row that has it."""
-    columns = zip(*map(attrgetter(*_ROW_FIELDS), rows), strict=True)
-    return Origin(*(next(filter(_is_known, column), None) for column in columns))
 
 
 class Pick(NamedTuple):
@@ -62,57 +36,67 @@ class Pick(NamedTuple):
     flags: tuple[Flag, ...] = ()
 
 
-@frozen
-class CatalogPick:
-    """A catalogue's P pick, with its station's S pick. Codes may be empty, and times are POSIX seconds."""
+class GivenRecord(NamedTuple):
+    """The files that hold a station's record, and what a table, a catalogue or an analyst says of it.
 
-    network: str
-    station: str
-    location: str
-    channel: str
-    time: float
-    manual: bool
-    uncertainty_s: float | None
-    distance_km: float | None
-    s_time: float | None = None
-
-
-@frozen
-class Event:
-    """An event as association finds it, before any samples are decoded.
-
-    ``rows`` name its files, and ``indices`` gives their places among the rows of the inputs. ``span`` is
-    the time that those files cover for this event, and ``stations`` has their ``NET.STA`` codes. Both are
-    empty where a table says all that association needs, so that no header was read.
+    ``onset_s`` and ``s_onset_s`` count from the first sample of ``path``; ``onset_time`` is POSIX seconds.
+    A channel or an onset that is not *given* is one that an earlier run found. It says which record is
+    meant, and is found again. ``row_number`` is the place of the file's row among the inputs.
     """
 
-    id: str
-    grouping: Grouping
-    rows: tuple[Row, ...]
-    indices: tuple[int, ...]
+    path: str
+    channel: str = ""
+    is_channel_given: bool = False
+    other_files: tuple[str, ...] = ()
+    distance_km: float | None = None
+    onset_s: float | None = None
+    onset_time: float | None = None
+    onset_source: OnsetSource = OnsetSource.NONE
+    onset_uncertainty_s: float | None = None
+    is_onset_given: bool = False
+    s_onset_s: float | None = None
+    quality: int | None = None
+    rejected: bool = False
     label: str = ""
-    origin: Origin = NO_ORIGIN
-    span: Span | None = None
-    stations: tuple[str, ...] = ()
-    picks: tuple[CatalogPick, ...] = ()
-    catalog_id: str = ""
+    extra: Mapping[str, str] = NO_EXTRA
+    line: TableLine | None = None
+    row_number: int = 0
+    is_looked_up: bool = False
+    """Whether only the event's time led to these files, so that they may hold nothing of it."""
+    is_from_review: bool = False
+    """Whether a review has added to it. No ``--onset`` replaces a pick that was made there."""
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return self.path, *self.other_files
+
+    @property
+    def has_onset(self) -> bool:
+        return self.onset_s is not None or self.onset_time is not None
+
+    @property
+    def is_reviewed(self) -> bool:
+        """Whether an analyst has picked or rejected the record."""
+        return self.rejected or self.onset_source == OnsetSource.MANUAL
+
+    def shifted(self, by_s: float) -> "GivenRecord":
+        """Return the record with its onsets counted from a sample that is so many seconds earlier."""
+        if not by_s:
+            return self
+        onset_s, s_onset_s = (None if s is None else s + by_s for s in (self.onset_s, self.s_onset_s))
+        return self._replace(onset_s=onset_s, s_onset_s=s_onset_s)
+
+    def without_onset(self) -> "GivenRecord":
+        return self._replace(
+            onset_s=None,
+            onset_time=None,
+            onset_source=OnsetSource.NONE,
+            onset_uncertainty_s=None,
+            is_onset_given=False,
+        )
 
 
-@frozen
-class Station:
-    """One station's record of an event, or why there is none, with all that is known of it in ``row``.
-
-    ``code`` is the same for all the records that share one vote. ``index`` is the place of the row among
-    those of the inputs.
-    """
-
-    row: Row
-    record: Record | Unusable
-    code: str = ""
-    index: int = 0
-
-
-@frozen
+@dataclass(frozen=True, slots=True)
 class EventRow:
     """One row of a table of events: what an analyst knows or has decided. ``type`` is the label as typed."""
 
@@ -124,27 +108,65 @@ class EventRow:
     is_origin: bool = False
     """Whether the time is from a column ``origin``. A ``time`` may also be the first onset."""
 
+    @property
+    def account(self) -> Account:
+        """A ``time`` beside a place is taken for the origin."""
+        time = self.origin.time
+        if time is None or self.is_origin or self.origin.place:
+            return Account((self.event,), self.origin)
+        return Account((self.event,), span=(time, time))
 
-@frozen
-class Verdict:
-    """One row of the events table that ``classify`` writes. docs/usage.md explains the columns."""
 
-    event: str
-    predicted: str
-    p_explosion: float | None
-    stations: int
-    flags: tuple[Flag, ...]
-    reason: Explanation
-    model: str
-    time: float | None = None
-    latitude: float | None = None
-    longitude: float | None = None
-    depth_km: float | None = None
-    magnitude: float | None = None
+@dataclass(frozen=True, slots=True)
+class Event:
+    """An event as its source gives it. ``id`` is only a name.
+
+    ``span`` is the time that its files cover, and ``stations`` has their ``NET.STA`` codes. Both are empty
+    where a table says all that is needed, so that no header was read. ``picks`` are its source's, and
+    ``reviewed`` has an analyst's picks and rejections.
+
+    ``catalog`` is the catalogue's event that this one is. Where only the onsets can tell, it is chosen
+    among the ``candidates`` once they are picked. ``decision`` is its row in a table of events.
+    """
+
+    id: str
+    grouping: Grouping
+    records: tuple[GivenRecord, ...] = ()
     label: str = ""
-    note: str = ""
-    ps_ratio: float | None = None
-    p_waveform: float | None = None
-    p_history: float | None = None
-    like: str = ""
-    like_correlation: float | None = None
+    origin: Origin = NO_ORIGIN
+    span: Span | None = None
+    stations: tuple[str, ...] = ()
+    picks: tuple[CatalogPick, ...] = ()
+    reviewed: tuple[GivenRecord, ...] = ()
+    catalog: CatalogEvent | None = None
+    candidates: tuple[CatalogEvent, ...] = ()
+    decision: EventRow | None = None
+    has_catalog_label: bool = False
+    """Whether the label was copied from a catalogue, and so is nobody's decision."""
+    is_matched_by_time: bool = False
+    """Whether nothing but the time ties the records to the catalogue's event."""
+
+    @property
+    def found_by(self) -> str:
+        return "table" if self.grouping == Grouping.TABLE else "catalog" if self.catalog else "files"
+
+    @property
+    def account(self) -> Account:
+        return Account((self.id, *(self.catalog.names if self.catalog else ())), self.origin, self.span)
+
+
+@dataclass(frozen=True, slots=True)
+class Station:
+    """One station's record of an event, or why there is none.
+
+    ``code`` is the same for all the records that share one vote. The record starts ``offset_s`` after the
+    file's first sample, from which ``given`` counts its onsets. It may be a later stretch of the file, or
+    have been cut round the event.
+    """
+
+    event: Event
+    given: GivenRecord
+    record: Record | Unusable
+    code: str = ""
+    offset_s: float = 0.0
+    is_cut: bool = False

@@ -24,6 +24,8 @@ class Flag(StrEnum):
     STARTS_AFTER_P = auto()
     ONSET_MISMATCH = auto()
     DEPTH_CONFLICT = auto()
+    TIME_ALONE = auto()
+    ORIGIN_MISMATCH = auto()
 
 
 class Reason(StrEnum):
@@ -68,6 +70,7 @@ class Reason(StrEnum):
     OTHER_EVENT = auto()
     DOUBTFUL_ONSET = auto()
     CONFLICT = auto()
+    ORIGIN_MISMATCH = auto()
 
     def because(self, sentence: str) -> "Explanation":
         """Return this reason with a sentence for the user.

@@ -8,10 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seisdisc.core.channels import stations_of
 from seisdisc.core.reasons import Flag
 
 SECONDS_PER_DAY = 86_400
 KM_PER_DEGREE = 111.195
+CONTINUOUS_S = 600.0
+"""A longer stretch is continuous data, and not one event's file."""
 
 Span = tuple[float, float]
 """A start and an end, in POSIX seconds."""
@@ -43,6 +46,19 @@ class Trace:
     @property
     def end(self) -> float:
         return self.start + len(self.samples) / self.rate_hz
+
+    def during(self, start: float, end: float) -> "Trace":
+        """Return the samples between two times. The header's onset is kept only if it is among them."""
+        first, stop = (max(math.ceil((time - self.start) * self.rate_hz - 0.01), 0) for time in (start, end))
+        shift_s, samples = first / self.rate_hz, self.samples[first:stop]
+        is_inside = self.onset_s is not None and first < self.onset_s * self.rate_hz < stop
+        return replace(
+            self,
+            start=self.start + shift_s,
+            samples=samples,
+            onset_s=(self.onset_s or 0.0) - shift_s if is_inside else None,
+            origin_s=None if self.origin_s is None else self.origin_s - shift_s,
+        )
 
     @property
     def is_signal(self) -> bool:
@@ -111,8 +127,25 @@ class Record:
     def until(self, time_s: float) -> "Record":
         """Return the record as if it ended so many seconds after its first sample, even if in a gap."""
         stop = round(time_s * self.rate_hz)
-        kept = (Segment(min(first, stop), own[: max(stop - first, 0)]) for first, own in self.segments)
+        kept = (
+            Segment(min(first, stop), samples[: max(stop - first, 0)]) for first, samples in self.segments
+        )
         return replace(self, segments=tuple(kept))
+
+    def starting_earlier(self, by_s: float) -> "Record":
+        """Return the record as if it began with a gap of so many seconds."""
+        if not (lead := round(by_s * self.rate_hz)):
+            return self
+        segments = (Segment(first + lead, samples) for first, samples in self.segments)
+        onset_s, origin_s = (None if s is None else s + by_s for s in (self.header_onset_s, self.origin_s))
+        return replace(
+            self,
+            segments=(Segment(0, self.segments[0].samples[:0]), *segments),
+            start=None if self.start is None else self.start - by_s,
+            header_onset_s=onset_s,
+            origin_s=origin_s,
+            horizontals=tuple(replace(each, offset_s=each.offset_s + by_s) for each in self.horizontals),
+        )
 
     def between(self, first: int, stop: int) -> np.ndarray:
         """Return a float64 copy of samples ``first`` to ``stop``, NaN where the record has none.
@@ -140,8 +173,34 @@ class Record:
         return runs
 
 
+class Header(NamedTuple):
+    """One stretch of one file. Times are POSIX seconds, and ``span`` is ``None`` where there is no date.
+
+    ``first_sample`` is the time from which a table's onset counts. ``checksum`` tells a copy from another
+    recording with the same header. ``rate_hz`` is that of the fastest channel. A file that cannot be read
+    has a header with no ``channels``.
+    """
+
+    channels: tuple[str, ...] = ()
+    span: Span | None = None
+    checksum: int = 0
+    has_vertical: bool = False
+    has_pick: bool = False
+    origin: float | None = None
+    first_sample: float = 0.0
+    rate_hz: float = 0.0
+
+    @property
+    def stations(self) -> tuple[str, ...]:
+        return stations_of(self.channels)
+
+
 def channel_id(network: str, station: str, location: str, code: str) -> str:
     return ".".join(part.strip().replace(".", "_") for part in (network, station, location, code))
+
+
+def is_continuous(span: Span | None) -> bool:
+    return span is not None and span[1] - span[0] > CONTINUOUS_S
 
 
 def dated(posix: float) -> float | None:

@@ -1,11 +1,10 @@
 """One row of the table that serves as manifest, picks file and per-record result."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from seisdisc.core.frozen import field_values, frozen
 from seisdisc.core.reasons import NO_REASON, Explanation, Flag
 
 NO_EXTRA: dict[str, str] = {}  # Shared by all rows without extra columns, of which there may be a million.
@@ -37,7 +36,7 @@ class TableLine(NamedTuple):
         return f"{self.table}, row {self.number}"
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Row:
     """The cells of one row, as users see them. Empty text and ``None`` mean unknown.
 
@@ -77,17 +76,6 @@ class Row:
     derived: tuple[str, ...] = ()
     extra: Mapping[str, str] = field(default_factory=lambda: NO_EXTRA)
     line: TableLine | None = field(default=None, compare=False)
-
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        """Rows are sent to workers, and pickle's own way takes three times as long."""
-        return Row, field_values(self)
-
-    def changed(self, changes: Mapping[str, Any]) -> "Row":
-        """Return a copy with other values, as ``dataclasses.replace`` does in three times as long."""
-        row = Row(*field_values(self))
-        for name, value in changes.items():
-            setattr(row, name, value)
-        return row
 
     @property
     def where(self) -> str:

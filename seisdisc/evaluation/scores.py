@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from seisdisc.core.event import Verdict
+from seisdisc.core.event import Event
 from seisdisc.core.grouping import split_by
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, OTHER, UNCERTAIN
 from seisdisc.core.reasons import Explanation
+from seisdisc.core.results import StationResult, Verdict
 from seisdisc.core.row import Row
 from seisdisc.evaluation.measures import Measures, measure, reliability
 from seisdisc.history.evidence import Evidence, with_history
+from seisdisc.io.rows import record_row, result_of
 from seisdisc.methods.dataset import Dataset
 from seisdisc.methods.learners import assess
 from seisdisc.models.model import Calibration, Model
-from seisdisc.pipeline.outcome import Outcome
 from seisdisc.pipeline.vote import decide, objection, vote
 
 EVEN = Calibration(1.0, 0.0)
@@ -70,7 +71,7 @@ class Scores:
     The measures allow no ``uncertain``: an explosion is called at a probability of ``threshold`` or more.
     """
 
-    outcomes: Sequence[Sequence[Outcome]] = field(repr=False)
+    outcomes: Sequence[Sequence[StationResult]] = field(repr=False)
     calibration: Calibration = EVEN
     threshold: float = 0.5
     history: Mapping[str, Evidence] = field(default_factory=dict, repr=False)
@@ -78,7 +79,7 @@ class Scores:
 
     @cached_property
     def rows(self) -> list[Row]:
-        return [outcome.row for outcome in self.outcomes[0]]
+        return list(map(record_row, self.outcomes[0]))
 
     @cached_property
     def log_odds(self) -> np.ndarray:
@@ -86,16 +87,16 @@ class Scores:
 
     @cached_property
     def by_record(self) -> Level:
-        votes = [[(outcome.log_odds, outcome.row.reason) for outcome in repeat] for repeat in self.outcomes]
-        return self._level(self.rows, votes, {})
+        votes = [[(outcome.log_odds, outcome.reason) for outcome in repeat] for repeat in self.outcomes]
+        return self._level([outcome.event for outcome in self.outcomes[0]], votes, {})
 
     @cached_property
     def by_event(self) -> Level:
         """An event is skipped if all its records are."""
-        events = [split_by(repeat, lambda outcome: outcome.row.event) for repeat in self.outcomes]
-        voted = [[vote(own, self.calibration.full_vote) for own in repeat] for repeat in events]
+        events = [split_by(repeat, lambda outcome: outcome.event.id) for repeat in self.outcomes]
+        voted = [[vote(stations, self.calibration.full_vote) for stations in repeat] for repeat in events]
         votes = [[(log_odds, doubt) for log_odds, _, doubt in repeat] for repeat in voted]
-        return self._level([own[0].row for own in events[0]], votes, self.history)
+        return self._level([stations[0].event for stations in events[0]], votes, self.history)
 
     @cached_property
     def records(self) -> Measures:
@@ -114,7 +115,7 @@ class Scores:
 
     def take(self, chosen: Sequence[bool] | np.ndarray) -> "Scores":
         """Return the scores of the rows under this mask."""
-        return replace(self, outcomes=[list(compress(own, chosen)) for own in self.outcomes])
+        return replace(self, outcomes=[list(compress(repeat, chosen)) for repeat in self.outcomes])
 
     def mistakes(self) -> list[Mistake]:
         """Return the misclassified events, the worst first. Some may be errors of the catalogue."""
@@ -133,47 +134,49 @@ class Scores:
             for name, (measures, level) in levels.items()
         }
 
-    def _level(self, rows: list[Row], votes: list[list[Vote]], history: Mapping[str, Evidence]) -> Level:
-        shape = len(votes), len(rows)
+    def _level(self, items: list[Event], votes: list[list[Vote]], history: Mapping[str, Evidence]) -> Level:
+        """``items`` has the event of each record or event that is scored."""
+        shape = len(votes), len(items)
         p, called = np.full(shape, np.nan), np.full(shape, UNCERTAIN, object)
         for repeat, place in np.ndindex(shape):
             log_odds, doubt = votes[repeat][place]
             if log_odds is not None:
-                own = self.calibration.probability(log_odds)
-                predicted, doubt = decide(own, doubt, self.calibration)
-                verdict = Verdict(rows[place].event, predicted, own, 0, (), doubt, "", p_waveform=own)
+                probability = self.calibration.probability(log_odds)
+                predicted, doubt = decide(probability, doubt, self.calibration)
+                verdict = Verdict(
+                    items[place].id, predicted, probability, 0, (), doubt, "", p_waveform=probability
+                )
                 if verdict.event in history:
                     verdict = with_history(verdict, history[verdict.event], self.calibration)
                 p[repeat, place], called[repeat, place] = verdict.p_explosion, verdict.predicted
-        labels = np.array([row.label for row in rows], str)
-        events = np.array([row.event for row in rows], str)
+        labels = np.array([event.label for event in items], str)
+        events = np.array([event.id for event in items], str)
         two, given = labels != OTHER, called != UNCERTAIN
         shares = given[:, two], (called != labels)[given & two], given[:, ~two]
-        coverage = Coverage(*(float(own.mean()) if own.size else None for own in shares))
+        coverage = Coverage(*(float(share.mean()) if share.size else None for share in shares))
         return Level(labels[two] == EXPLOSION, p[:, two], events[two], coverage)
 
     def _measure(self, level: Level) -> Measures:
         return measure(level.is_explosion, level.p_explosion, level.events, self.threshold)
 
 
-def with_votes(outcomes: Sequence[Outcome], model: Model, assessed: np.ndarray) -> list[Outcome]:
+def with_votes(outcomes: Sequence[StationResult], model: Model, assessed: np.ndarray) -> list[StationResult]:
     """Give outcomes their log odds (NaN for none), and the model's objections, as ``classify`` does."""
     voted = []
     for outcome, log_odds, novelty in zip(outcomes, *assessed.tolist(), strict=True):
-        row = outcome.row
-        if not row.reason and (reason := objection(model, row.distance_km, row.flags, novelty)):
-            row = replace(row, reason=reason)
-        voted.append(replace(outcome, row=row, log_odds=None if np.isnan(log_odds) else log_odds))
+        reason = outcome.reason or objection(model, outcome.given.distance_km, outcome.flags, novelty)
+        voted.append(replace(outcome, reason=reason, log_odds=None if np.isnan(log_odds) else log_odds))
     return voted
 
 
 def score(
-    repeats: Sequence[Sequence[Outcome]],
+    repeats: Sequence[Sequence[StationResult]],
     skipped: Sequence[Row],
     calibration: Calibration = EVEN,
     threshold: float = 0.5,
 ) -> Scores:
-    return Scores([[*own, *map(Outcome, skipped)] for own in repeats], calibration, threshold)
+    lost = list(map(result_of, skipped))
+    return Scores([[*repeat, *lost] for repeat in repeats], calibration, threshold)
 
 
 def score_model(model: Model, dataset: Dataset, inputs: np.ndarray | None = None) -> Scores:

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from seisdisc import __version__
+from seisdisc.core.grouping import split_by
+from seisdisc.core.release import VERSION
+from seisdisc.core.results import EventResult
 from seisdisc.evaluation.experiments import (
     ClassScores,
     Curve,
@@ -24,7 +26,7 @@ from seisdisc.methods.learners import assess, majority_log_odds, one_thread
 from seisdisc.methods.registry import MAJORITY, VOTE, Setup, parse_setup, parse_setups, prepare
 from seisdisc.models.model import Model
 from seisdisc.pipeline.options import Options
-from seisdisc.pipeline.run import Summary
+from seisdisc.pipeline.summary import Summary
 
 RESULT_FORMAT_VERSION = 1
 UNADAPTED = "before adapting"
@@ -100,7 +102,7 @@ class Evaluation:
         left_out = {"skipped": len(dataset.skipped), "unlabelled": dataset.unlabelled}
         return {
             "format_version": RESULT_FORMAT_VERSION,
-            "release": __version__,
+            "release": VERSION,
             "protocol": self.description,
             "settings": settings | {"rate_hz": dataset.recipe.rate_hz, "delay_s": dataset.recipe.delay_s},
             "data": self.counts | left_out | {"seen_in_training": self.seen, "undated": dataset.undated},
@@ -151,10 +153,13 @@ def evaluate_methods(
 
 def add_history(evaluation: Evaluation, history: History, streams: Mapping[str, Any]) -> Evaluation:
     """Score each method with the history, beside its waveforms alone. No event is evidence on itself."""
-    rows = next(iter(evaluation.methods.values())).rows
+    scored = next(iter(evaluation.methods.values()))
+    events = split_by(scored.outcomes[0], lambda outcome: outcome.event.id)
+    results = [EventResult(stations[0].event, tuple(stations)) for stations in events]
     if evaluation.plan.hold_out == "period":
-        history = history.select(history.time < np.nanmin([time_of_event(row) for row in rows]))
-    evidence, methods = weigh(history, rows, streams, evaluation.dataset.known), {}
+        history = history.select(history.time < np.nanmin([time_of_event(row) for row in scored.rows]))
+    weighed = zip(results, weigh(history, results, streams), strict=True)
+    evidence, methods = {result.event.id: found for result, found in weighed}, {}
     for name, scores in evaluation.methods.items():
         if name != MAJORITY:
             methods[name] = replace(scores, history=evidence)

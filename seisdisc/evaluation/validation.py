@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from seisdisc.core.results import StationResult
 from seisdisc.evaluation.protocol import Plan, Protocol, Split
 from seisdisc.evaluation.scores import EVEN, Scores, score, score_model, with_votes
 from seisdisc.methods.dataset import Dataset
@@ -15,7 +16,6 @@ from seisdisc.methods.learners import Learner, assess, one_thread
 from seisdisc.methods.registry import MAJORITY, VOTE, Setup, parse_setup, prepare
 from seisdisc.models.model import Calibration
 from seisdisc.pipeline.options import Options
-from seisdisc.pipeline.outcome import Outcome
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -29,7 +29,7 @@ class Prediction:
     """The outcomes of the records that a split tests, and what was fitted to its training records."""
 
     split: Split
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence[StationResult]
     calibration: Calibration
     tuned: Mapping[str, Any] = field(default_factory=dict)
 
@@ -57,7 +57,7 @@ def predict_splits(
 
 
 def score_predictions(protocol: Protocol, made: Sequence[Prediction], plan: Plan) -> Scores:
-    repeats: list[dict[int, Outcome]] = [{} for _ in range(made[-1].split.repeat + 1)]
+    repeats: list[dict[int, StationResult]] = [{} for _ in range(made[-1].split.repeat + 1)]
     for one in made:
         tested = np.flatnonzero(one.split.test).tolist()
         repeats[one.split.repeat].update(zip(tested, one.outcomes, strict=True))
@@ -101,7 +101,7 @@ def _majority_vote(voters: Sequence[Prediction]) -> Prediction:
     """Take the median log odds, which agree with the majority at any threshold. So must an objection."""
     medians = np.median([prediction.log_odds for prediction in voters], axis=0).tolist()
     outcomes = []
-    for median, *own in zip(medians, *(prediction.outcomes for prediction in voters), strict=True):
-        own.sort(key=lambda outcome: bool(outcome.row.reason))
-        outcomes.append(replace(own[(len(own) - 1) // 2], log_odds=median))
+    for median, *votes in zip(medians, *(prediction.outcomes for prediction in voters), strict=True):
+        votes.sort(key=lambda outcome: bool(outcome.reason))
+        outcomes.append(replace(votes[(len(votes) - 1) // 2], log_odds=median))
     return Prediction(voters[0].split, outcomes, EVEN)

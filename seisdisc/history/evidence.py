@@ -2,27 +2,26 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from seisdisc.association.headers import CONTINUOUS_S, MOST_VERSIONS
+from seisdisc.association.headers import MOST_VERSIONS
 from seisdisc.core.channels import station_of
-from seisdisc.core.event import EventRow, Origin, Verdict, origin_of
-from seisdisc.core.grouping import split_by
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, UNCERTAIN
+from seisdisc.core.origin import Origin
 from seisdisc.core.reasons import NO_REASON, Flag, Reason
-from seisdisc.core.record import SECONDS_PER_DAY
-from seisdisc.core.row import Row, Status
+from seisdisc.core.record import CONTINUOUS_S, SECONDS_PER_DAY
+from seisdisc.core.results import EventResult, StationResult, Verdict
+from seisdisc.core.same_event import could_be_same
 from seisdisc.history.look_alikes import LookAlike, find_look_alikes
 from seisdisc.history.past import History
 from seisdisc.history.time_place import TimeAndPlace, choose_smoothing
 from seisdisc.models.model import Calibration
 from seisdisc.pipeline.vote import decide, is_too_deep
 
-SAME_EVENT_S = 300.0  # One source may give the origin, and another the P onset at a regional distance.
 MOST_LOG_ODDS = 6.0  # Catalogues have wrong labels too.
 STRONG = math.log(0.9 / 0.1)
 
@@ -44,29 +43,26 @@ class Evidence:
 
 
 def weigh(
-    history: History,
-    rows: Iterable[Row],
-    streams: Mapping[str, Any] | None = None,
-    known: Mapping[str, EventRow] | None = None,
-) -> dict[str, Evidence]:
-    """Return the evidence on each event of the measured rows. No event is evidence on itself.
+    history: History, results: Sequence[EventResult], streams: Mapping[str, Any] | None = None
+) -> list[Evidence]:
+    """Return the evidence on each measured event. No event is evidence on itself.
 
+    >>> from seisdisc.core.event import Event, Grouping
     >>> from seisdisc.history.past import read_history
-    >>> weigh(read_history("sample_waveforms"), [Row("", event="no time, place or waveform")])
-    {'no time, place or waveform': Evidence(time=0.0, place=0.0, likeness=0.0, like=None)}
+    >>> weigh(read_history("sample_waveforms"), [EventResult(Event("unknown", Grouping.TABLE), ())])
+    [Evidence(time=0.0, place=0.0, likeness=0.0, like=None)]
     """
-    events = split_by(rows, lambda row: row.event)
-    origins = _origins(events, known or {})
-    same = [_same_events(history, own[0].event, o.time) for own, o in zip(events, origins, strict=True)]
-    order = sorted(range(len(events)), key=lambda n: (origins[n].time or 0, events[n][0].event))
-    matches: list[list[LookAlike]] = [[] for _ in events]
+    origins = _origins(results)
+    same = [_same_events(history, each.event.id, o.time) for each, o in zip(results, origins, strict=True)]
+    order = sorted(range(len(results)), key=lambda n: (origins[n].time or 0, results[n].event.id))
+    matches: list[list[LookAlike]] = [[] for _ in results]
     if any(history.waveforms):
-        records = [(origins[n], [row for row in events[n] if _can_match(row)], same[n]) for n in order]
+        records = [(origins[n], list(filter(_can_match, results[n].stations)), same[n]) for n in order]
         for n, (found, copies) in zip(order, find_look_alikes(history, records, streams or {}), strict=True):
             matches[n], same[n] = found, same[n] | copies
     # Even the smoothing is chosen without the event. Each choice leaves out about a tenth of the history.
     folds = min(math.ceil(10 * len(set().union(*same)) / (len(history) or 1)), 10) or 1
-    time_and_place, evidence = TimeAndPlace(history), {}
+    time_and_place, evidence = TimeAndPlace(history), [Evidence()] * len(results)
     for fold in (order[first::folds] for first in range(min(folds, len(order)))):
         others = np.ones(len(history), bool)
         others[[number for n in fold for number in same[n]]] = False
@@ -74,40 +70,48 @@ def weigh(
         for n in fold:
             time, place = time_and_place.log_odds(origins[n], smoothing, list(same[n]))
             likeness = math.fsum(match.log_odds for match in matches[n])
-            evidence[events[n][0].event] = Evidence(time, place, likeness, next(iter(matches[n]), None))
+            evidence[n] = Evidence(time, place, likeness, next(iter(matches[n]), None))
     return evidence
 
 
-def _origins(events: Sequence[Sequence[Row]], known: Mapping[str, EventRow]) -> list[Origin]:
+def _origins(results: Sequence[EventResult]) -> list[Origin]:
     """With no origin the first onset gives the time, unless its file's start is only a placeholder."""
-
-    def start(row: Row) -> float:
-        return round((row.onset_time or 0) - (row.onset_s or 0), 3)
-
-    uses = Counter(time for own in events for time in {start(row) for row in own})
-    origins = []
-    for own in events:
-        onsets = [
-            row.onset_time
-            for row in own
-            if row.onset_time is not None
-            if (row.onset_s or 0) > CONTINUOUS_S
-            or (start(row) % SECONDS_PER_DAY and uses[start(row)] <= MOST_VERSIONS)
+    onsets = [
+        [
+            (s.onset_time, round(s.onset_time - s.pick.onset_s, 3))
+            for s in result.stations
+            if s.onset_time and s.pick
         ]
-        origin, given = origin_of(own), known.get(own[0].event, EventRow(""))
-        origins.append(replace(origin, time=origin.time or given.origin.time or min(onsets, default=None)))
+        for result in results
+    ]
+    uses = Counter(start for of_event in onsets for start in {start for _, start in of_event})
+    origins = []
+    for result, of_event in zip(results, onsets, strict=True):
+        event = result.event
+        believed = (
+            time
+            for time, start in of_event
+            if time - start > CONTINUOUS_S or (start % SECONDS_PER_DAY and uses[start] <= MOST_VERSIONS)
+        )
+        time = (
+            event.origin.time
+            or (event.decision and event.decision.origin.time)
+            or min(believed, default=None)
+        )
+        origins.append(replace(event.origin, time=time))
     return origins
 
 
 def _same_events(history: History, name: str, time: float | None) -> set[int]:
-    """The past events that may be this one. An id such as ``1`` is another event's on another day."""
+    """Return the past events that may be this one."""
     apart_s = np.abs(history.time - (time or math.nan))
-    doubtful = np.flatnonzero(~(apart_s > SECONDS_PER_DAY))
-    return set(doubtful[(apart_s[doubtful] < SAME_EVENT_S) | (history.names[doubtful] == name)].tolist())
+    near = np.flatnonzero(~(apart_s > SECONDS_PER_DAY))
+    return set(near[could_be_same(apart_s[near], history.names[near] == name)].tolist())
 
 
-def _can_match(row: Row) -> bool:
-    return row.status == Status.OK and bool(station_of(row.channel)) and row.reason.code != Reason.OTHER_EVENT
+def _can_match(result: StationResult) -> bool:
+    is_named = bool(station_of(result.given.channel))
+    return result.is_usable and is_named and result.reason.code != Reason.OTHER_EVENT
 
 
 def with_history(

@@ -12,15 +12,19 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from seisdisc.association.stations import list_stations, read_station
-from seisdisc.core.event import Event, Grouping, Origin, Station
+from seisdisc.core.event import Event, Station
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION
+from seisdisc.core.origin import Origin
 from seisdisc.core.record import Record
-from seisdisc.core.row import OnsetSource, Row
+from seisdisc.core.results import StationResult
+from seisdisc.core.same_event import LOCAL_TRAVEL_S
 from seisdisc.history.past import History
 from seisdisc.history.time_place import points_km, squared_km
 from seisdisc.io.read import Files
 from seisdisc.io.seisbench import holding_file
-from seisdisc.pipeline.measure import Job, measure_stations
+from seisdisc.pipeline.job import Job
+from seisdisc.pipeline.measure import measure_stations
+from seisdisc.pipeline.views import read_again
 
 BAND_HZ = (2.0, 8.0)
 RATE_HZ = 60
@@ -31,7 +35,6 @@ MOST_LAG = 2 * RATE_HZ
 LEAST_SNR = 1.5
 GOOD = 0.6
 MOST_MATCHES = 50
-MARGINS_S = (100.0, 300.0)  # What is read of a long file round a known onset.
 STACK_SAMPLES = 1_000_000
 EVENTS_AT_ONCE = 100
 MOST_FILES = 1500
@@ -44,22 +47,18 @@ _BAND_PASS = ((1 + (BAND_HZ[0] / _HZ) ** 8) * (1 + (_HZ / BAND_HZ[1]) ** 16)) **
 
 @dataclass(frozen=True)
 class LookAlike:
-    """A past event's record ``row``, which matches best ``lag_s`` later than the two onsets would put it.
+    """A past event's record, which matches best ``lag_s`` later than the two onsets would put it.
 
-    ``samples`` and the new record's ``own_samples`` are filtered, aligned, and of equal energy.
+    ``samples`` and the new record's ``new_samples`` are filtered, aligned, and of equal energy.
     """
 
     event: str
     label: str
     correlation: float
-    row: Row = field(repr=False)
+    channel: str
     lag_s: float
     samples: np.ndarray = field(repr=False)
-    own_samples: np.ndarray = field(repr=False)
-
-    @property
-    def channel(self) -> str:
-        return self.row.channel
+    new_samples: np.ndarray = field(repr=False)
 
     @property
     def is_good(self) -> bool:
@@ -80,7 +79,8 @@ class LookAlike:
 class Filtered(NamedTuple):
     """A record round its onset. ``number`` is the place of a past record's event in the history."""
 
-    row: Row
+    channel: str
+    onset_time: float | None
     samples: np.ndarray
     fingerprint: bytes
     number: int
@@ -94,63 +94,66 @@ class _Match(NamedTuple):
 
 
 def find_look_alikes(
-    history: History, events: Sequence[tuple[Origin, list[Row], set[int]]], streams: Mapping[str, Any]
+    history: History,
+    events: Sequence[tuple[Origin, list[StationResult], set[int]]],
+    streams: Mapping[str, Any],
 ) -> Iterator[tuple[list[LookAlike], set[int]]]:
-    """Yield ``Archive.matches`` for each event, given its origin, its rows and past events to leave out."""
+    """Yield ``Archive.matches`` for each event, given its origin, records and past events to leave out."""
     files = Files(streams)
     for part in (events[first : first + EVENTS_AT_ONCE] for first in range(0, len(events), EVENTS_AT_ONCE)):
-        past = Archive(history, [(origin, rows) for origin, rows, _ in part])
-        yield from (past.matches(rows, files, left_out) for _, rows, left_out in part)
+        past = Archive(history, [(origin, records) for origin, records, _ in part])
+        yield from (past.matches(records, files, left_out) for _, records, left_out in part)
 
 
 class Archive:
     """The past records that some new events could match: those of their channels, the nearest first."""
 
-    def __init__(self, history: History, events: Sequence[tuple[Origin, Sequence[Row]]]) -> None:
+    def __init__(self, history: History, events: Sequence[tuple[Origin, Sequence[StationResult]]]) -> None:
         self._history = history
         by_channel = defaultdict(list)
-        channels = {row.channel for _, rows in events for row in rows}
-        chosen = sorted(_nearest_files(history, events), key=lambda pair: pair[1].rows[0].path)
-        paths = {event.rows[0].path for _, event in chosen} - history.streams.keys()
+        channels = {record.given.channel for _, records in events for record in records}
+        chosen = sorted(_nearest_files(history, events), key=lambda pair: pair[1].records[0].path)
+        paths = {event.records[0].path for _, event in chosen} - history.streams.keys()
         if lost := sorted(path for path in paths if not os.path.exists(holding_file(path))):
             logging.getLogger("seisdisc").warning("Missing past files (%d), such as %s", len(lost), lost[0])
-        for found in _stacks(chosen, Files(history.streams), channels):
-            outcomes, _ = measure_stations(Job(), [station for _, station in found])
-            for (number, station), outcome in zip(found, outcomes, strict=True):
-                if outcome.usable and (past := _filtered(outcome.row, station.record, number)):
-                    by_channel[past.row.channel].append(past)
+        for stack in _stacks(chosen, Files(history.streams), channels):
+            numbers, stations = [number for number, _ in stack], [station for _, station in stack]
+            for number, measured in zip(numbers, measure_stations(Job(), stations), strict=True):
+                if measured.is_usable and (past := _filtered(measured.record, measured.onset_s, number)):
+                    by_channel[past.channel].append(past)
         self._channels = {
-            channel: (own, _unit(np.array([past.samples[START:STOP:STEP] for past in own])))
-            for channel, own in by_channel.items()
+            channel: (records, _unit(np.array([past.samples[START:STOP:STEP] for past in records])))
+            for channel, records in by_channel.items()
         }
 
     def matches(
-        self, rows: Sequence[Row], files: Files, left_out: Collection[int]
+        self, records: Sequence[StationResult], files: Files, left_out: Collection[int]
     ) -> tuple[list[LookAlike], set[int]]:
         """Return each class's best match of an event's records, best first, and the event's own copies."""
-        found = [match for row in rows for match in self._correlate(row, files, left_out)]
+        found = [match for record in records for match in self._correlate(record, files, left_out)]
         copies = {match.past.number for match in found if _is_copy(match)}
         by_class: dict[str, LookAlike] = {}
         for correlation, lag, new, past in sorted(found, key=lambda match: -match.correlation):
             label = EXPLOSION if self._history.is_explosion[past.number] else EARTHQUAKE
             if label in by_class or past.number in copies:
                 continue
-            own, theirs = _unit(new.samples[START + lag : STOP + lag]), _unit(past.samples[START:STOP])
+            ours, theirs = _unit(new.samples[START + lag : STOP + lag]), _unit(past.samples[START:STOP])
             # One spike or one large swing can match by chance. A true match also holds after gain control.
-            if _gain_controlled(own) @ _gain_controlled(theirs) >= correlation / 2:
+            if _gain_controlled(ours) @ _gain_controlled(theirs) >= correlation / 2:
                 name = self._history.names[past.number]
-                by_class[label] = LookAlike(name, label, correlation, past.row, lag / RATE_HZ, theirs, own)
+                by_class[label] = LookAlike(
+                    name, label, correlation, past.channel, lag / RATE_HZ, theirs, ours
+                )
         return list(by_class.values()), copies
 
-    def _correlate(self, row: Row, files: Files, left_out: Collection[int]) -> Iterator[_Match]:
-        """Yield the past records of the row's channel that correlate best with it."""
-        if row.channel not in self._channels:
+    def _correlate(self, result: StationResult, files: Files, left_out: Collection[int]) -> Iterator[_Match]:
+        """Yield the past records of the result's channel that correlate best with it."""
+        if result.given.channel not in self._channels or not result.pick:
             return
-        picked = replace(row, onset_source=OnsetSource.TABLE, derived=())
-        station = next(_read(Event("", Grouping.TABLE, (picked,), (0,)), files, [row.channel]), None)
-        if not station or not (new := _filtered(row, station.record)):
+        record = read_again(result, files, Job(channel=result.given.channel))
+        if not record or not (new := _filtered(record, result.pick.onset_s)):
             return
-        records, templates = self._channels[row.channel]
+        records, templates = self._channels[record.channel]
         shifted = sliding_window_view(new.samples[START - MOST_LAG : STOP + MOST_LAG], STOP - START)
         correlations = _unit(shifted[:, ::STEP].copy()) @ templates.T
         best = np.where([past.number in left_out for past in records], -1, correlations.max(axis=0))
@@ -160,20 +163,22 @@ class Archive:
 
 
 def _nearest_files(
-    history: History, events: Sequence[tuple[Origin, Sequence[Row]]]
+    history: History, events: Sequence[tuple[Origin, Sequence[StationResult]]]
 ) -> list[tuple[int, Event]]:
-    """Return past events of one row each. Each new record takes its nearest in turn, up to ``MOST_FILES``.
+    """Return past events of one record each. Each new record takes its nearest in turn, up to ``MOST_FILES``.
 
     A file's station is taken from its row or its name. Files of unknown stations come last.
     """
     asking = defaultdict(list)
-    for origin, rows in events:
-        for row in rows:
-            asking[row.channel.split(".")[1].upper()].append(origin)
-    past = [(n, event, row) for n, own in enumerate(history.waveforms) for event in own for row in event.rows]
+    for origin, records in events:
+        for record in records:
+            asking[record.given.channel.split(".")[1].upper()].append(origin)
+    past = [
+        (n, e, given) for n, versions in enumerate(history.waveforms) for e in versions for given in e.records
+    ]
     pools = defaultdict(list)
-    for place, (_, event, row) in enumerate(past):
-        name = (row.channel or os.path.basename(row.path)).upper()
+    for place, (_, event, given) in enumerate(past):
+        name = (given.channel or os.path.basename(given.path)).upper()
         codes = re.findall(r"[^\W_]+", name)
         if asking.keys().isdisjoint(codes) and not _CHANNEL_ID.match(name):
             codes = [station.partition(".")[2].upper() for station in event.stations] or [""]
@@ -189,7 +194,7 @@ def _nearest_files(
             order = np.lexsort((np.abs(history.time[numbers] - (origin.time or 1e10)), rings))
             ranks[places] = np.minimum(ranks[places], order.argsort() + (not code) * len(past))
     chosen = (past[place] for place in ranks.argsort(kind="stable")[:MOST_FILES] if ranks[place] < np.inf)
-    return [(number, replace(event, rows=(row,), indices=(0,))) for number, event, row in chosen]
+    return [(number, replace(event, records=(given,))) for number, event, given in chosen]
 
 
 def _stacks(
@@ -208,18 +213,19 @@ def _stacks(
 
 
 def _read(event: Event, files: Files, channels: Collection[str]) -> Iterator[Station]:
-    files.make_room([event.rows[0].path])
-    for own in list_stations(event, files, None):
-        held = files.channels(event.rows[0].path)[own.station] if own.station else ()
+    files.make_room([event.records[0].path])
+    for listed in list_stations(event, files, None):
+        held = files.channels(event.records[0].path)[listed.station] if listed.station else ()
         for channel in (name for name in held if name in channels):
-            yield from (s for s in read_station(own, files, channel, MARGINS_S) if s.row.channel == channel)
+            stations = read_station(listed, files, Job(channel=channel).reading)
+            yield from (station for station in stations if station.given.channel == channel)
 
 
-def _filtered(row: Row, record: object, number: int = -1) -> Filtered | None:
+def _filtered(record: Record, onset_s: float, number: int = -1) -> Filtered | None:
     """Return the band-passed record, or None with no signal: a station's hum would match itself."""
-    if not isinstance(record, Record) or row.onset_s is None or record.rate_hz < 2 * BAND_HZ[1]:
+    if record.rate_hz < 2 * BAND_HZ[1]:
         return None
-    first, count = (round(s * record.rate_hz) for s in (row.onset_s - BEFORE / RATE_HZ, LENGTH / RATE_HZ))
+    first, count = (round(s * record.rate_hz) for s in (onset_s - BEFORE / RATE_HZ, LENGTH / RATE_HZ))
     raw = record.between(first, first + count)
     present = np.flatnonzero(np.isfinite(raw))
     if len(present) < count / 2:
@@ -230,15 +236,18 @@ def _filtered(row: Row, record: object, number: int = -1) -> Filtered | None:
     samples = np.fft.irfft(spectrum * _BAND_PASS[: len(spectrum)], LENGTH)
     if not samples[START:STOP].std() > LEAST_SNR * samples[RATE_HZ : START - MOST_LAG].std():
         return None
-    return Filtered(row, _unit(samples).astype(np.float32), raw[peak : peak + 32].tobytes(), number)
+    onset_time, fingerprint = None if record.start is None else record.start + onset_s, raw[peak : peak + 32]
+    return Filtered(
+        record.channel, onset_time, _unit(samples).astype(np.float32), fingerprint.tobytes(), number
+    )
 
 
 def _is_copy(match: _Match) -> bool:
     """Whether two records are one event: the same samples or time or, if undated, nearly the same."""
     correlation, _, new, past = match
-    if new.row.onset_time is None or past.row.onset_time is None:
+    if new.onset_time is None or past.onset_time is None:
         return new.fingerprint == past.fingerprint or correlation > 0.98
-    return new.fingerprint == past.fingerprint or abs(new.row.onset_time - past.row.onset_time) < 60
+    return new.fingerprint == past.fingerprint or abs(new.onset_time - past.onset_time) < LOCAL_TRAVEL_S
 
 
 def _gain_controlled(samples: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Reading catalogues, tables and folders of labelled events into one history."""
 
 import logging
-import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
@@ -10,17 +9,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from seisdisc.association.events import SAME_ID_S, associate
-from seisdisc.association.headers import is_continuous
-from seisdisc.catalogs.events import completed
-from seisdisc.catalogs.reading import file_of, is_catalog, read_catalog
+from seisdisc.association.events import associate, check_labels
+from seisdisc.association.headers import whole_span
+from seisdisc.association.stretches import stretches_of
+from seisdisc.catalogs.reading import is_catalog, read_catalog
 from seisdisc.core.errors import InputError
-from seisdisc.core.event import Event, Grouping, Origin, origin_of
+from seisdisc.core.event import Event
 from seisdisc.core.grouping import split_by
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, label_named
+from seisdisc.core.record import is_continuous
+from seisdisc.core.same_event import Account, Accounts, Match, match
+from seisdisc.io.documents import file_of
 from seisdisc.io.inputs import Inputs, find_inputs
+from seisdisc.io.rows import event_of
 from seisdisc.pipeline.batch import Batch, read_headers
-from seisdisc.pipeline.measure import Job
+from seisdisc.pipeline.job import Job
 from seisdisc.pipeline.workers import LocalWorkers, Workers
 
 Past = Any
@@ -60,9 +63,8 @@ class History:
 
 
 class _Entry(NamedTuple):
-    name: str
+    account: Account
     label: str
-    origin: Origin
     waveforms: tuple[Event, ...] = ()
 
 
@@ -83,7 +85,7 @@ def read_history(past: Past, automatic: bool = False, jobs: int = 1) -> History:
     others = [source for source in sources if not is_catalog(source)]
     found = find_inputs(others) if others else Inputs([])
     groups.append(_waveform_entries(found, jobs))
-    groups.append(_Entry(row.event, row.label, row.origin) for row in found.events)
+    groups.append(_Entry(row.account, row.label) for row in found.events)
     entries = _merged(groups)
     name = ", ".join(os.path.basename(os.path.abspath(path)) for path in paths[:5]) or "given in Python"
     labelled = [entry for entry in entries if entry.label in (EARTHQUAKE, EXPLOSION)]
@@ -94,10 +96,10 @@ def read_history(past: Past, automatic: bool = False, jobs: int = 1) -> History:
             f"the history {name} has no event that a person labelled earthquake or explosion; it needs "
             "reviewed types, a label column, or folders named earthquakes and explosions"
         )
-    origins = [(o.time, o.latitude, o.longitude, o.depth_km) for _, _, o, _ in labelled]
-    time, latitude, longitude, depth_km = np.array(origins, float).T.copy()
+    facts = [(a.time, *a.origin.values[1:4]) for a, _, _ in labelled]
+    time, latitude, longitude, depth_km = np.array(facts, float).T.copy()
     return History(
-        np.array([entry.name for entry in labelled], object),
+        np.array([entry.account.names[0] for entry in labelled], object),
         np.array([entry.label == EXPLOSION for entry in labelled]),
         np.fromiter((entry.waveforms for entry in labelled), object),
         time=time,
@@ -117,7 +119,7 @@ def _catalog_entries(source: Past, automatic: bool) -> Iterator[_Entry]:
         logging.getLogger("seisdisc").warning(message, len(faults), faults[0])
     for event in catalog.events:
         label = (label_named(event.type) or "") if automatic else event.label(trust_types=True)
-        yield _Entry(event.name, label, event.origin)
+        yield _Entry(Account((event.name,), event.origin), label)
 
 
 def _waveform_entries(found: Inputs, jobs: int) -> Iterator[_Entry]:
@@ -126,45 +128,41 @@ def _waveform_entries(found: Inputs, jobs: int) -> Iterator[_Entry]:
     for rows in split_by(found.rows, lambda row: (row.line and row.line.table, row.given_event)):
         labels = {row.label for row in rows}
         if rows[0].given_event and (rows[0].origin or rows[0].onset_time) and len(labels) == 1:
-            origin = origin_of(rows)
-            events.append(Event(rows[0].event, Grouping.TABLE, tuple(rows), (), labels.pop(), origin))
+            events.append(event_of(rows))
         else:
             others += rows
     paths = sorted({row.path for row in others})
     batches = [Batch(os.getcwd(), found.streams, paths=paths[n : n + 500]) for n in range(0, len(paths), 500)]
     with closing(LocalWorkers(Job(), jobs) if len(batches) > 1 else Workers(Job())) as workers:
-        read = [own for part in workers.map(read_headers, batches) for own in part]
-    headers = {p: tuple(own) if isinstance(own, list) else () for p, own in zip(paths, read, strict=True)}
-    for event in events + associate(others, headers):
-        onsets = [row.onset_time for row in event.rows if row.onset_time]
-        if event.span and not is_continuous(event.span):
-            onsets = onsets or [event.span[0] + (event.rows[0].onset_s or 0)]
-        time = event.origin.time or min(onsets, default=None)
-        yield _Entry(event.id, event.label, replace(event.origin, time=time), (event,))
+        read = [result for part in workers.map(read_headers, batches) for result in part]
+    headers = {p: tuple(each) if isinstance(each, list) else () for p, each in zip(paths, read, strict=True)}
+    for event in events + associate(stretches_of(others, headers)):
+        check_labels(event)
+        span = whole_span((each.onset_time, each.onset_time) for each in event.records if each.onset_time)
+        if not span and event.span and not is_continuous(event.span):
+            span = event.span[0] + (event.records[0].onset_s or 0), event.span[1]
+        yield _Entry(
+            Account((event.id,), event.origin, None if event.origin.time else span), event.label, (event,)
+        )
 
 
 def _merged(groups: Iterable[Iterable[_Entry]]) -> list[_Entry]:
-    """Join the entries that have one id, or that two sources put at one origin time."""
+    """Join the entries that are one event. Within one source, they must have one id too."""
     entries: list[_Entry] = []
-    by_name: dict[str, int] = {}
-    by_second: dict[int, int] = {}
-    indexed = 0
     for group in filter(None, map(list, groups)):
-        by_second |= {
-            round(e.origin.time): n for n, e in enumerate(entries[indexed:], indexed) if e.origin.time
-        }
-        indexed = len(entries)
+        earlier, by_name = Accounts(entry.account for entry in entries), dict[str, int]()
         for entry in group:
-            time, place = entry.origin.time or math.nan, by_name.get(entry.name)
-            if place is not None and abs(time - (entries[place].origin.time or math.nan)) > SAME_ID_S:
-                place = None
-            if place is None and by_second and entry.origin.time:
-                place = next((by_second[s] for d in (0, -1, 1) if (s := round(time) + d) in by_second), None)
-            by_name[entry.name] = len(entries) if place is None else place
+            place = by_name.get(name := entry.account.names[0])
+            if place is None or not match(entries[place].account, entry.account):
+                best = earlier.best(entry.account) if earlier.accounts else None
+                # A nearby onset may be an aftershock's, so another source needs the same time or name.
+                place = best[1] if best and (best[0][0] == Match.EXACT or best[0][1]) else None
+            by_name[name] = len(entries) if place is None else place
             if place is None:
                 entries.append(entry)
             else:
-                first = entries[place]
-                origin, waveforms = completed(first.origin, entry.origin), first.waveforms + entry.waveforms
-                entries[place] = _Entry(first.name, entry.label or first.label, origin, waveforms)
+                (names, origin, span), label, waveforms = entries[place]
+                origin = origin.completed(entry.account.origin)
+                account = Account(names, origin, None if origin.time else span or entry.account.span)
+                entries[place] = _Entry(account, entry.label or label, waveforms + entry.waveforms)
     return entries

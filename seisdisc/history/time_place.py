@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seisdisc.core.event import Origin
+from seisdisc.core.origin import Origin
 from seisdisc.core.record import SECONDS_PER_DAY
 from seisdisc.history.past import History
 

@@ -60,6 +60,20 @@ def posix_time(time: Any) -> float:
     return parse_time(time.isoformat() if hasattr(time, "isoformat") else str(time))
 
 
+def parse_time_limit(time: Any) -> float:
+    """As ``posix_time``, for the end of a span: a date, or a time to the minute, is enough.
+
+    >>> parse_time_limit("2015-06-23") + 3 * 3600 == parse_time_limit("2015-06-23 03:00") == 1435028400
+    True
+    """
+    text = time.isoformat() if hasattr(time, "isoformat") else str(time).strip()
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return parse_time(text)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
 def parse_time(text: str) -> float:
     """POSIX seconds of a date and time, in UTC unless it gives an offset.
 

@@ -1,16 +1,15 @@
 """The table's columns: how each cell becomes a field of a row, and back."""
 
-import re
 import sys
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
-from urllib.parse import quote, unquote
 
 from seisdisc.core.errors import InputError
 from seisdisc.core.labels import parse_label
 from seisdisc.core.row import OnsetSource, Row
 from seisdisc.io.cells import NO_VALUE, as_text, format_number, format_time, parse_number, parse_time
+from seisdisc.io.edits import derived_cell
 
 COLUMNS = (
     *("path", "channel", "event", "label", "origin", "distance_km"),
@@ -44,10 +43,6 @@ LOOSE = frozenset((*COLUMNS[18:22], "class", "type", "category", "pick", "onset_
 """No verdict needs the event's place, and the other names may mean anything. So under them a cell that cannot
 be read, such as ``2.1 ML``, is carried along as text and stops nothing."""
 FILE_SEPARATOR = "|"
-ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")  # What a spreadsheet makes of a long number.
-SAME_ONSET_S = 0.011  # A spreadsheet may round an onset to two decimals.
-
-_COLUMN_OF = {field: column for column, field in FIELDS.items()}
 
 Parser = Callable[[str], Any]
 
@@ -78,7 +73,7 @@ def parsers(*, decimal_comma: bool) -> dict[str, Parser]:
 
 
 def cells(row: Row, relative: Callable[[str], str]) -> list[str]:
-    """Return the row's cells in the order of ``COLUMNS``. ``relative`` turns a path into the table's own."""
+    """Return the row's cells in the order of ``COLUMNS``. ``relative`` turns a path into the table's form."""
     numbers = (row.latitude, row.longitude, row.depth_km, row.magnitude, row.s_onset_s)
     numbers += (row.ps_ratio, row.scallop_hz, row.scallop_strength, row.rg_ratio)  # type: ignore[assignment]
     return [
@@ -104,37 +99,6 @@ def cells(row: Row, relative: Callable[[str], str]) -> list[str]:
         as_text(FILE_SEPARATOR.join(map(relative, row.other_files))),
         derived_cell(row),
     ]
-
-
-def derived_cell(row: Row) -> str:
-    """Repeat the values that seisdisc worked out, so that a cell which a person changes can be told."""
-    values = ((_COLUMN_OF[name], getattr(row, name)) for name in row.derived)
-    texts = ((column, quote(v, "/*#@:") if isinstance(v, str) else format_number(v)) for column, v in values)
-    return " ".join(f"{column}={text}" for column, text in texts)
-
-
-def read_derived(fields: dict[str, Any]) -> None:
-    """Turn the ``derived`` cell into the names of the fields that still hold what seisdisc wrote.
-
-    An onset that was typed over an automatic one becomes a manual pick.
-    """
-    names = []
-    for column, _, text in (entry.partition("=") for entry in fields["derived"].split()):
-        value = fields.get(name := FIELDS.get(column, ""))
-        if isinstance(value, float) and abs(value - parse_number(text or "-1")) > SAME_ONSET_S:
-            if name == "onset_s":
-                fields |= {
-                    "onset_source": OnsetSource.MANUAL,
-                    "onset_time": None,
-                    "onset_uncertainty_s": None,
-                }
-        elif name == "event" and ROUNDED_ID.fullmatch(value or ""):
-            fields[name] = unquote(text)
-            names.append(name)
-        elif isinstance(value, float) or (value is not None and value == unquote(text)):
-            names.append(name)
-    is_manual = fields.get("onset_source") == OnsetSource.MANUAL
-    fields["derived"] = tuple(name for name in names if not (is_manual and name == "onset_s"))
 
 
 def _optional(parse: Parser) -> Parser:

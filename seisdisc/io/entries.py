@@ -10,8 +10,10 @@ from dataclasses import fields
 from pathlib import Path
 
 from seisdisc.core.errors import InputError, OutputError, UsageError
-from seisdisc.core.event import EventRow, Verdict
+from seisdisc.core.event import EventRow
+from seisdisc.core.results import Verdict
 from seisdisc.core.row import OnsetSource, Row
+from seisdisc.io.edits import is_label_typed
 from seisdisc.io.inputs import TABLE_SUFFIXES, Inputs
 from seisdisc.io.outputs import StrPath
 from seisdisc.io.table import Layout, read_table
@@ -30,7 +32,7 @@ def protect_entries(output: StrPath, inputs: Inputs) -> None:
         return
     layout = Layout(keeps_cells=False)
     try:
-        rows, events = read_table(output, layout)
+        rows, events, _ = read_table(output, layout)
         is_ours = layout.has_results or "predicted" in layout.columns
         loses = _loses_rows(rows, inputs, layout.has_results) or _loses_events(events, layout, inputs)
         loses = loses or (bool(rows or events) and not is_ours)
@@ -53,7 +55,7 @@ def protect_entries(output: StrPath, inputs: Inputs) -> None:
 
 
 def _loses_rows(rows: list[Row], inputs: Inputs, is_result: bool) -> bool:
-    lost = _entries(rows) - _entries([*inputs.rows, *(row for own in inputs.picks.values() for row in own)])
+    lost = _entries(rows) - _entries([*inputs.rows, *inputs.picks])
     if not is_result:
         return bool(lost)
     # A result repeats the labels of its inputs, and other inputs have other labels.
@@ -71,7 +73,7 @@ def _entries(rows: Iterable[Row]) -> set[tuple[str, str, Hashable]]:
     for row in rows:
         is_picked = row.onset_source in (OnsetSource.MANUAL, OnsetSource.NONE)
         given = {
-            "label": row.label,
+            "label": is_label_typed(row) and row.label,
             "rejected": row.rejected,
             "quality": row.quality is not None and str(row.quality),
             "onset": is_picked and round(row.onset_s or row.onset_time or 0, 2),

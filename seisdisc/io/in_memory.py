@@ -11,6 +11,8 @@ from seisdisc.core.errors import InputError, UsageError
 from seisdisc.core.labels import parse_label
 from seisdisc.core.row import Row
 from seisdisc.io.cells import posix_time
+from seisdisc.io.columns import FIELDS
+from seisdisc.io.edits import derived_cell
 
 
 @dataclass(frozen=True)
@@ -74,9 +76,9 @@ def _by_station(values: Mapping[str, Any], stations: list[str]) -> dict[str, Any
             named.setdefault(name, []).append(station)
     found = {}
     for name, value in values.items():
-        if len(own := named.get(station_of(name) or name, [])) != 1:
-            raise InputError(f"{name!r} names {len(own)} of the stream's stations: {', '.join(stations)}")
-        found[own[0]] = value
+        if len(meant := named.get(station_of(name) or name, [])) != 1:
+            raise InputError(f"{name!r} names {len(meant)} of the stream's stations: {', '.join(stations)}")
+        found[meant[0]] = value
     return found
 
 
@@ -90,10 +92,11 @@ def data_frame(items: Sequence[Any], kind: type) -> Any:
         import pandas as pd
     except ImportError as error:
         raise UsageError("a DataFrame needs pandas: install seisdisc with its [pandas] extra") from error
-    from seisdisc.io.columns import FIELDS, derived_cell
 
     columns = FIELDS if kind is Row else {field.name: field.name for field in fields(kind)}
-    frame = pd.DataFrame({name: [getattr(item, own) for item in items] for name, own in columns.items()})
+    frame = pd.DataFrame(
+        {name: [getattr(item, attribute) for item in items] for name, attribute in columns.items()}
+    )
     for name in {"origin", "onset_time", "time"} & set(columns):
         frame[name] = pd.to_datetime(frame[name].astype(float), unit="s", utc=True).dt.round("us")
     frame["flags"] = frame["flags"].map(" ".join)

@@ -10,6 +10,7 @@ from typing import Any
 from seisdisc.core.errors import InputError, UsageError
 from seisdisc.core.event import EventRow
 from seisdisc.core.row import Row
+from seisdisc.io.components import with_horizontals
 from seisdisc.io.folders import MANIFEST, NOT_COLLECTED, PICKS, Found, label_of_input, walk
 from seisdisc.io.in_memory import is_data_frame, stream_rows
 from seisdisc.io.merge_rows import merge_rows
@@ -39,8 +40,8 @@ class Inputs:
     events: list[EventRow] = field(default_factory=list)
     passed_over: int = 0
     unused_tables: list[str] = field(default_factory=list)
-    picks: dict[str, list[Row]] = field(default_factory=dict)
-    """By file, the rows that ``review`` saved beside a table of events."""
+    picks: list[Row] = field(default_factory=list)
+    """An analyst's picks and rejections that go to their records by station and time, not by path."""
 
     def streams_of(self, paths: Iterable[str]) -> dict[str, Any]:
         return {path: self.streams[path] for path in paths if path in self.streams}
@@ -103,11 +104,12 @@ def find_inputs(inputs: Iterable[Input], updated: str | os.PathLike[str] | None 
             read.append(found)
         else:
             unused.append(table)
+    picks = [row for table in read for row in table.moved]
     read += [Table(list(read_rows(*pair)), []) for pair in sorted(sets.items())]
     by_file = _merged(read, labels, spelling)
     events = [row for table in read for row in table.events]
     count = len(hidden - tables.keys() - named - by_file.keys())
-    rows = [row for own in by_file.values() for row in own]
+    rows = [with_horizontals(row, by_file, labels) for of_file in by_file.values() for row in of_file]
     rows += [Row(file, label=label) for file, label in labels.items() if file not in by_file]
     rows.sort(key=lambda row: row.path)
     holders = {file for row in rows if (file := holding_file(row.path)) != row.path}
@@ -115,15 +117,13 @@ def find_inputs(inputs: Iterable[Input], updated: str | os.PathLike[str] | None 
     streams = {}
     in_memory = (item for item in items if not (isinstance(item, str | os.PathLike) or is_data_frame(item)))
     for number, item in enumerate(in_memory, 1):
-        streams[path := f"<stream {number}>"], own = stream_rows(item, f"<stream {number}>")
-        rows += own
+        streams[path := f"<stream {number}>"], of_stream = stream_rows(item, f"<stream {number}>")
+        rows += of_stream
     used = sorted(tables.keys() - unused) + set_files
-    picks = defaultdict(list)
     for table in filter(os.path.isfile, map(picks_beside, list(used))):
         used.append(table)
         unused = [other for other in unused if other != table]
-        for row in read_table(table).rows:
-            picks[spelling(row.path)].append(row)
+        picks += [replace(row, path=spelling(row.path)) for row in read_table(table).rows]
     # Picks that lie beside a named file or table are not used, but the user should know of them.
     beside = {
         spelling(os.path.join(os.path.dirname(path), PICKS)) for path in paths if not os.path.isdir(path)
@@ -145,8 +145,9 @@ def _found_table(path: str, files: Collection[str], spelling: Callable[[str], st
         rows = read_table(path).rows if name in (MANIFEST, PICKS) else []
     except NotATable:
         return None
-    rows = [row for row in rows if name == MANIFEST or spelling(row.path) in files]
-    return Table(rows, []) if rows else None
+    here = [row for row in rows if name == MANIFEST or spelling(row.path) in files]
+    moved = [row for row in rows if name == PICKS and row.is_reviewed and not os.path.exists(row.path)]
+    return Table(here, [], moved) if here or moved else None
 
 
 def _flat(inputs: Iterable[Input]) -> Iterator[Input]:
@@ -186,6 +187,6 @@ def _merged(
             if (file, label) != (row.path, row.label) or row.other_files:
                 row = replace(row, path=file, label=label, other_files=tuple(map(spelling, row.other_files)))
             by_file[file].append(row)
-        for own in by_file.values():
-            merged[own[0].path] = merge_rows(merged.get(own[0].path, []), own)
+        for file, rows in by_file.items():
+            merged[file] = merge_rows(merged.get(file, []), rows)
     return merged

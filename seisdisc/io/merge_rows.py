@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from seisdisc.core.channels import matches, station_of
 from seisdisc.core.errors import InputError
-from seisdisc.core.event import origin_of
 from seisdisc.core.row import OnsetSource, Row
+from seisdisc.io.rows import origin_fields, origin_of
 
 
 def merge_rows(earlier: list[Row], later: list[Row]) -> list[Row]:
@@ -22,7 +22,7 @@ def merge_rows(earlier: list[Row], later: list[Row]) -> list[Row]:
     rows, seen = list(earlier), set()
     for row in later:
         stations = (station, "") if (station := _station(row)) else (None,)
-        near = {index for own in stations for key in _keys(row) for index in places.get((own, key), ())}
+        near = {index for code in stations for key in _keys(row) for index in places.get((code, key), ())}
         lone = len(later) == 1
         same = [n for n in (range(len(earlier)) if lone else near) if _same_record(earlier[n], row, lone)]
         for index in same:
@@ -32,15 +32,6 @@ def merge_rows(earlier: list[Row], later: list[Row]) -> list[Row]:
             rows.append(row)
         seen.add(signature)
     return rows
-
-
-def picks_only(row: Row) -> Row:
-    """Return the row's record, with only what an analyst has picked, graded or rejected."""
-    kept = ["channel", "quality", "rejected"]
-    if row.onset_source == OnsetSource.MANUAL:
-        kept += ["onset_s", "onset_time", "onset_source", "onset_uncertainty_s", "s_onset_s"]
-    derived = tuple(name for name in row.derived if name in kept)
-    return Row(row.path, derived=derived, **{name: getattr(row, name) for name in kept})
 
 
 def _station(row: Row) -> str:
@@ -71,7 +62,8 @@ def _filled(a: Row, b: Row) -> Row:
         raise InputError(f"{a.path} is {a.label} in {a.where} and {b.label} in {b.where}; correct one")
     best = max(a, b, key=_onset_merit)
     given = {"event": a.given_event or b.given_event, "channel": a.given_channel or b.given_channel}
-    derived = [name for name in best.derived if name not in given]
+    derived = [name for name in best.derived if name not in (*given, "label")]
+    derived += ["label"] * ("label" in (a if a.label else b).derived)
     derived += [name for name, value in given.items() if not value and name in a.derived + b.derived]
     return replace(
         best,
@@ -84,5 +76,5 @@ def _filled(a: Row, b: Row) -> Row:
         other_files=tuple(dict.fromkeys(a.other_files + b.other_files)),
         derived=tuple(derived),
         extra={**b.extra, **a.extra},
-        **origin_of([a, b]).fill(Row("")),
+        **origin_fields(origin_of([a, b])),
     )

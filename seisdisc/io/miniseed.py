@@ -17,12 +17,13 @@ from pymseed.clib import clibmseed, ffi
 
 from seisdisc.core.errors import Unusable
 from seisdisc.core.reasons import Flag, Reason
-from seisdisc.core.record import HEADERS_ONLY, Span, Trace, channel_id
+from seisdisc.core.record import HEADERS_ONLY, Span, Trace, channel_id, is_continuous
 from seisdisc.io import limits
-from seisdisc.io.read import LARGE_BYTES, SEED_RECORD, read_head, scratch_file
+from seisdisc.io.file_head import LARGE_BYTES, SEED_RECORD, read_head, scratch_file
 
 DENSEST_SAMPLES_PER_BYTE = 7 / 4  # Steim-2
 BLOCK_BYTES = 1 << 16
+HOURLY_BYTES = 200_000  # A larger file may be an hour of continuous data.
 pymseed.set_prealloc_block_size(1 << 16)  # Its own megabyte for each channel fragments the heap.
 UNDECODABLE = "its miniSEED records are damaged, or claim more samples than they hold; fetch it again"
 
@@ -44,11 +45,19 @@ class _Run(NamedTuple):
 
 def read_miniseed(path: str, head: bytes, size: int, span: Span | None) -> list[Trace]:
     """Read every record that can be decoded. ``path`` is absolute, and ``span`` as for ``read_file``."""
+    is_large = size > LARGE_BYTES
     try:
-        if span or size > min(limits.MAX_STRAY_BYTES, limits.MAX_RECORD_SAMPLES / DENSEST_SAMPLES_PER_BYTE):
-            runs = _index(path, size, os.stat(path).st_mtime_ns)
-            if span and runs:
-                return _undecoded(runs) if span == HEADERS_ONLY else _read_span(path, runs, span)
+        if size > min(limits.MAX_STRAY_BYTES, limits.MAX_RECORD_SAMPLES / DENSEST_SAMPLES_PER_BYTE):
+            _index(path, size, os.stat(path).st_mtime_ns)  # It checks the limits.
+        wants_part = span and size > (HOURLY_BYTES if span == HEADERS_ONLY else LARGE_BYTES)
+        if span and wants_part and (runs := _index(path, size, os.stat(path).st_mtime_ns)):
+            if span != HEADERS_ONLY:
+                return _read_span(path, runs, span)
+            # An event file is decoded all the same, since its samples tell it from a copy.
+            if is_large or is_continuous(
+                (runs[0].start, runs[-1].start + runs[-1].length / runs[-1].rate_hz)
+            ):
+                return _undecoded(runs)
     except MiniSEEDError:
         pass  # The whole file is tried, and says what is wrong.
     return _read_whole(path, head, size)
@@ -193,8 +202,8 @@ def _lost_beginnings(path: str, decoded: MS3TraceList) -> list[Trace]:
 
 def _damage(source_id: str, complaints: list[str]) -> tuple[Flag, ...]:
     """libmseed also warns of slips in headers, which leave the samples sound."""
-    own = " ".join(complaint for complaint in complaints if source_id in complaint)
-    return (Flag.DAMAGED,) if "Error" in own or "integrity" in own else ()
+    text = " ".join(complaint for complaint in complaints if source_id in complaint)
+    return (Flag.DAMAGED,) if "Error" in text or "integrity" in text else ()
 
 
 @lru_cache(maxsize=4096)

@@ -2,9 +2,9 @@
 
 import os
 import re
-import stat
-from collections.abc import Collection, Hashable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Hashable, Mapping
+from contextlib import suppress
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
@@ -13,17 +13,15 @@ from seisdisc.core.errors import Unusable
 from seisdisc.core.reasons import Reason
 from seisdisc.core.record import HEADERS_ONLY, Record, Span, Trace
 from seisdisc.io import limits, sac, seisbench
+from seisdisc.io.file_head import LARGE_BYTES, SEED_RECORD, read_head, scratch_file
 
-HEAD_BYTES = 1 << 16
-SMALL_BYTES = 1 << 19  # A shorter file is read whole at once.
 TRIAL_BYTES = 1 << 20
 GZIP, BZIP2 = b"\x1f\x8b\x08", b"BZh"
-LARGE_BYTES = 2_000_000
 MOST_PARTS_KEPT = 3
 MOST_SAMPLES_KEPT = 12_000_000
+NO_WAVEFORM = (Reason.NOT_WAVEFORM, Reason.EMPTY, Reason.MISSING)
 UNKNOWN = "not SAC, miniSEED or another waveform format that ObsPy reads"
 
-SEED_RECORD = re.compile(rb"[\d \0]{6}[DRQM][ \0]|\d{6}V[ *]\d{3}|\d{6} {42}|MS\x03")
 _WAVEFORM_NAME = re.compile(
     r"\.(saca?|(m|mini)?seed[23]?|ms[23d]?|gse2?|gcf|[bcdehs][hlnp][zne12])(\.gz|\.bz2)?$",
     re.IGNORECASE,
@@ -60,7 +58,7 @@ class Files:
         self._streams, self._folder, self._crashing = streams, folder, crashing
         self._kept: dict[str, ByStation | Unusable] = {}
         self._parts: dict[tuple[str, Span], ByStation] = {}
-        self._starts: dict[str, dict[str, dict[str, float]]] = {}
+        self._spans: dict[str, dict[str, dict[str, Span]]] = {}
         self._sizes = dict(sizes or {})
         self._samples = 0
         self.records: dict[Hashable, Record] = {}
@@ -99,19 +97,22 @@ class Files:
             raise found
         return found
 
-    def channels(self, path: str) -> Mapping[str, Mapping[str, float]]:
-        """Return each station's channel ids, with their start times. A large file is not kept for that."""
-        if path not in self._starts:
+    def channels(self, path: str) -> Mapping[str, Mapping[str, Span]]:
+        """Return each station's channel ids, with their spans of time. A large file is not kept for that."""
+        if path not in self._spans:
             self.make_room(())
             held = _by_station(self.traces(path, HEADERS_ONLY)) if self.is_large(path) else self.read(path)
-            self._starts[path] = {
-                key: {name: own[name][0].start for name in own} for key, own in held.items()
+            self._spans[path] = {
+                station: {name: (traces[0].start, traces[-1].end) for name, traces in by_channel.items()}
+                for station, by_channel in held.items()
             }
-        return self._starts[path]
+        return self._spans[path]
 
     def is_large(self, path: str) -> bool:
         """Whether the file is large, and of a format that can be read in parts."""
-        return self.size(path) > LARGE_BYTES and is_sac_or_seed(os.path.join(self._folder, path))
+        return self.size(path) > LARGE_BYTES and _is_sac_or_seed(
+            os.path.join(self._folder, path), self.size(path)
+        )
 
     def size(self, path: str) -> int:
         """Return the file's bytes, or 0 for a stream or a file that is missing."""
@@ -147,6 +148,11 @@ def is_sac_or_seed(path: str) -> bool:
     with suppress(OSError, Unusable):
         return is_seed(head := read_head(path)[0]) or bool(sac.byte_order(head))
     return False
+
+
+@lru_cache(maxsize=1024)
+def _is_sac_or_seed(path: str, _size: int) -> bool:
+    return is_sac_or_seed(path)
 
 
 def named_like_waveform(path: str) -> bool:
@@ -210,7 +216,7 @@ def _read(path: str, name: str, span: Span | None) -> list[Trace]:
     if is_seed(head):
         from seisdisc.io.miniseed import read_miniseed
 
-        return read_miniseed(path, head, size, span if size > LARGE_BYTES else None)
+        return read_miniseed(path, head, size, span)
     if order := sac.byte_order(head):
         return sac.read_sac(path, head, size, order, span if size > LARGE_BYTES else None)
     if sac.ALPHANUMERIC.match(head):
@@ -233,15 +239,6 @@ def _read(path: str, name: str, span: Span | None) -> list[Trace]:
     raise Unusable(Reason.NOT_WAVEFORM, f"{UNKNOWN}; tables are named .csv")
 
 
-@contextmanager
-def scratch_file(name: str = "part") -> Iterator[str]:
-    """Yield the path for a file that is removed afterwards."""
-    import tempfile
-
-    with tempfile.TemporaryDirectory(prefix="seisdisc-") as folder:
-        yield os.path.join(folder, name)
-
-
 def _begins_like_a_waveform(path: str) -> bool:
     """Some of ObsPy's format tests take the whole file into memory, so they first see only its beginning."""
     from seisdisc.io.streams import read_with_obspy
@@ -252,30 +249,6 @@ def _begins_like_a_waveform(path: str) -> bool:
         with suppress(Exception):  # A reader that fails on the beginning has still known its format.
             return read_with_obspy(trial_path) is not None
     return True
-
-
-def read_head(path: str) -> tuple[bytes, int]:
-    """Return the beginning of a file, or all of a small one, and its size."""
-    try:
-        status = os.stat(path)
-    except (FileNotFoundError, NotADirectoryError, ValueError) as error:
-        raise Unusable(Reason.MISSING, "no such file; check the path") from error
-    if stat.S_ISDIR(status.st_mode) and not os.access(path, os.R_OK | os.X_OK):
-        raise Unusable(Reason.UNREADABLE, "this folder may not be listed; check its permissions")
-    if not stat.S_ISREG(status.st_mode):
-        raise Unusable(Reason.NOT_WAVEFORM, "a folder, pipe or device, where a file is needed")
-    if not status.st_size:
-        raise Unusable(Reason.EMPTY, "the file is empty; fetch it again")
-    limits.check_limit(status.st_size, limits.MAX_FILE_BYTES, "bytes in the file")
-    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))  # ``open`` takes twice as long.
-    try:
-        head = os.read(descriptor, status.st_size if status.st_size <= SMALL_BYTES else HEAD_BYTES)
-    finally:
-        os.close(descriptor)
-    if not any(head[:128]):  # A power cut can leave zeros in place of the first miniSEED records.
-        starts = (first for first in range(128, len(head), 128) if SEED_RECORD.match(head, first))
-        head = head[next(starts, 0) :]
-    return head, status.st_size
 
 
 def _unpack(path: str, head: bytes, plain_path: str) -> None:

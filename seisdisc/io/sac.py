@@ -26,6 +26,7 @@ from seisdisc.core.record import (
     great_circle_km,
     snapped_rate,
 )
+from seisdisc.core.same_event import LONGEST_TRAVEL_S
 from seisdisc.io import limits
 
 UNSET = -12345
@@ -42,7 +43,6 @@ FIELDS |= {"nzmin": 73, "nzsec": 74, "nzmsec": 75, "nvhdr": 76, "npts": 79, "ift
 FIELDS |= {"kstnm": 110, "khole": 113, "ka": 115, "kcmpnm": 130, "knetwk": 131}
 FIELDS |= {key: place + n for n, t in enumerate(PICKS) for key, place in ((t, 10), (f"k{t}", 116))}
 DEEPEST_KM = 750
-LONGEST_TRAVEL_S = 1800  # An earlier origin is a leftover, such as o = 0 with midnight as the reference.
 SPECTRAL_TYPES = (2, 3)  # IRLIM and IAMPH
 GRID_TYPE = 51  # IXYZ
 ALPHANUMERIC = re.compile(rb"(?:(?: *[-+.\deE]++){5} *\r?\n){14}(?:(?: *-?\d++){5} *\r?\n){2}")
@@ -166,12 +166,16 @@ def reference_time(header: Mapping[str, Any]) -> float | None:
 
 def header_fields(header: Mapping[str, Any], begin_s: float, rate_hz: float, count: int) -> dict[str, Any]:
     """A trace's optional fields, for ``count`` samples that begin ``begin_s`` after the reference time."""
-    origin = _number(header, "o")
+    origin, onset_s = _number(header, "o"), _p_pick_s(header, begin_s, rate_hz, count)
     origin_s = math.inf if origin is None else origin - begin_s
+    # An ``o`` of 0 for "unknown" falls on the reference time, which may be midnight or the P pick.
+    is_possible = (
+        -LONGEST_TRAVEL_S < origin_s < (count if onset_s is None else onset_s * rate_hz - 1) / rate_hz
+    )
     return {
         "inclination_deg": _number(header, "cmpinc"),
-        "onset_s": _p_pick_s(header, begin_s, rate_hz, count),
-        "origin_s": origin_s if origin_s > -LONGEST_TRAVEL_S and origin_s * rate_hz < count else None,
+        "onset_s": onset_s,
+        "origin_s": origin_s if is_possible else None,
         "distance_km": _distance_km(header),
         "location": _location(header),
     }

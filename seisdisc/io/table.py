@@ -7,13 +7,13 @@ import logging
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple, TextIO
 
 from seisdisc.core.errors import InputError
-from seisdisc.core.event import EventRow, origin_of
+from seisdisc.core.event import EventRow
 from seisdisc.core.row import NO_EXTRA, Row, TableLine
 from seisdisc.io.cells import as_text, from_text
 from seisdisc.io.columns import (
@@ -22,14 +22,14 @@ from seisdisc.io.columns import (
     FILE_SEPARATOR,
     LOOSE,
     RESULTS,
-    ROUNDED_ID,
     SYNONYMS,
     Parser,
     cells,
     parsers,
-    read_derived,
 )
+from seisdisc.io.edits import ROUNDED_ID, read_derived
 from seisdisc.io.outputs import StrPath, atomic
+from seisdisc.io.rows import origin_of
 
 HEADER_WITHIN_LINES = 30
 UNITS = {"s": "s sec secs second seconds", "km": "km kilometres kilometers", "": "utc deg degrees ml mw text"}
@@ -45,7 +45,7 @@ class Layout:
     """How a table is written. ``columns`` has our name for each column, and ``cells`` each line's own text.
 
     ``synonyms`` has the user's name for each column that is read under another, and carried along too.
-    ``own_results`` is set where a column with the name of one of our results is the user's own.
+    ``has_users_results`` is set where a column with the name of one of our results is the user's own.
     """
 
     delimiter: str = ","
@@ -55,7 +55,7 @@ class Layout:
     units: list[str] = field(default_factory=list)
     synonyms: dict[str, str] = field(default_factory=dict)
     unread: dict[str, str] = field(default_factory=dict)
-    own_results: bool = False
+    has_users_results: bool = False
     has_results: bool = False
     keeps_cells: bool = True
     cells: dict[TableLine | None, list[str]] = field(default_factory=dict)
@@ -66,6 +66,8 @@ class Table(NamedTuple):
 
     rows: list[Row]
     events: list[EventRow]
+    moved: Sequence[Row] = ()
+    """An analyst's rows whose files are no longer where they were."""
 
 
 def read_table(path: StrPath, layout: Layout | None = None) -> Table:
@@ -174,7 +176,7 @@ def _name_columns(layout: Layout, line: TableLine) -> None:
         if columns[place] in RESULTS and (
             not is_ours or (name != columns[place] and columns[place] in header)
         ):
-            columns[place], layout.own_results = name, not is_ours
+            columns[place], layout.has_users_results = name, not is_ours
     for column, synonyms in SYNONYMS.items():
         for synonym in synonyms.split():
             if column not in columns and synonym in folded:
@@ -221,7 +223,7 @@ def _row(values: list[str], layout: Layout, known: dict[str, Parser], line: Tabl
                 extra[layout.synonyms.get(name, f"{name}_text")] = value
                 if name != "onset_source":
                     layout.unread.setdefault(name, f"{error}. Such cells are not used.")
-        elif name in RESULTS and not layout.own_results:
+        elif name in RESULTS and not layout.has_users_results:
             layout.has_results = layout.has_results or (bool(value) and name in ("snr", "predicted"))
         elif name and name not in known:
             extra[name] = value
@@ -230,8 +232,8 @@ def _row(values: list[str], layout: Layout, known: dict[str, Parser], line: Tabl
     needed = "path" if "path" in layout.columns else "event"
     if needed not in fields:
         raise InputError(f"{line}: the {needed} is empty; fill it in or delete the row")
-    if "derived" in fields:
-        _parsed(read_derived, fields, line, "derived")
+    if "derived" in fields or "catalog_label" in extra:
+        _parsed(partial(read_derived, extra=extra), fields, line, "derived")
     if ROUNDED_ID.fullmatch(event := fields.get("event", "")):
         raise InputError(
             f"{line}: a spreadsheet has rounded the event's id to {event}; format the column as text"
@@ -240,13 +242,13 @@ def _row(values: list[str], layout: Layout, known: dict[str, Parser], line: Tabl
 
 
 def _event_row(row: Row, texts: dict[str, str], known: dict[str, Parser]) -> EventRow:
-    own = {folded_name(name): text for name, text in texts.items()}
+    by_name = {folded_name(name): text for name, text in texts.items()}
     origin = origin_of([row])
-    if origin.time is None and own.get("time"):
-        origin = replace(origin, time=_parsed(known["origin"], own["time"], row.line, "time"))
-    note = own.get("note") or own.get("notes") or own.get("comment", "")
+    if origin.time is None and by_name.get("time"):
+        origin = replace(origin, time=_parsed(known["origin"], by_name["time"], row.line, "time"))
+    note = by_name.get("note") or by_name.get("notes") or by_name.get("comment", "")
     return EventRow(
-        row.event, row.label, own["label"] if row.label else "", note, origin, row.origin is not None
+        row.event, row.label, by_name["label"] if row.label else "", note, origin, row.origin is not None
     )
 
 

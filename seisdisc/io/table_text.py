@@ -29,7 +29,7 @@ class TableText:
         self._saved = {row.line: row for row in self.rows}
         self._relative = relative_to(os.path.dirname(self.path))
         # Where the user has a column with the name of one of our results, we add no results.
-        left_out = RESULTS if self._layout.own_results else ()
+        left_out = RESULTS if self._layout.has_users_results else ()
         self._ours = [name for name in COLUMNS if name not in left_out]
         self._added = [name for name in self._ours if name not in self._layout.columns]
 

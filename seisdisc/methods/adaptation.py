@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.stats import mannwhitneyu
 
-from seisdisc.association.headers import is_continuous, placeholders
+from seisdisc.association.headers import placeholders
 from seisdisc.core.errors import InputError
-from seisdisc.core.record import SECONDS_PER_DAY
+from seisdisc.core.record import SECONDS_PER_DAY, is_continuous
 from seisdisc.methods.calibration import balanced_weights, between
 from seisdisc.methods.dataset import Dataset
 from seisdisc.models.autoencoder import EXPLOSION_CLASS, OTHER_CLASS
@@ -60,10 +60,10 @@ def without_regional(dataset: Dataset, start: Model | None) -> tuple[Dataset, li
 def _fingerprints(dataset: Dataset) -> Iterator[list[int]]:
     """Yield each record's keys: a checksum of its samples, and its origin and onset if its date is real."""
     starts = (
-        (o.header.span[0], o.header, o.row.event) for o in dataset.outcomes if o.header and o.header.span
+        (o.header.span[0], o.header, o.event.id) for o in dataset.outcomes if o.header and o.header.span
     )
     false_starts = placeholders(starts)
-    for row, header in ((outcome.row, outcome.header) for outcome in dataset.outcomes):
+    for row, header in zip(dataset.rows, (outcome.header for outcome in dataset.outcomes), strict=True):
         if header is None:
             yield []
             continue

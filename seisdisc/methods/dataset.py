@@ -1,29 +1,30 @@
 """Labelled records, with their windows ready for any recipe at their rate."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
-from seisdisc.association.headers import Header
 from seisdisc.association.overlap import fold_blocks
 from seisdisc.core.errors import InputError
-from seisdisc.core.event import EventRow, Grouping
+from seisdisc.core.event import Grouping
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, OTHER
 from seisdisc.core.reasons import Reason
+from seisdisc.core.record import Header
+from seisdisc.core.results import StationResult
 from seisdisc.core.row import Row, Status
 from seisdisc.io.inputs import Inputs
+from seisdisc.io.rows import record_row
 from seisdisc.models.autoencoder import EARTHQUAKE_CLASS, EXPLOSION_CLASS, OTHER_CLASS
 from seisdisc.models.model import Model
+from seisdisc.pipeline.job import Job
 from seisdisc.pipeline.journal import open_journal
-from seisdisc.pipeline.measure import Job
 from seisdisc.pipeline.options import Options
-from seisdisc.pipeline.outcome import Outcome
-from seisdisc.pipeline.run import Summary, run
+from seisdisc.pipeline.run import run
+from seisdisc.pipeline.summary import Summary
 from seisdisc.processing.clip import stack_components
-from seisdisc.recipes.phases import located_km
 from seisdisc.recipes.recipe import Recipe
 from seisdisc.recipes.registry import make_recipe
 
@@ -44,10 +45,9 @@ class Dataset:
     ``windows`` holds the verticals, and ``horizontals`` up to two more rows for each, or nothing at all.
     ``skipped`` holds the labelled records that could not be used, and ``unlabelled`` counts the rest.
     ``undated`` counts the events that nothing shows to be distinct: their files have no date and no id.
-    ``known`` is what tables of events say of each event.
     """
 
-    outcomes: list[Outcome] = field(repr=False)
+    outcomes: list[StationResult] = field(repr=False)
     windows: np.ndarray = field(repr=False)
     blocks: np.ndarray = field(repr=False)
     recipe: Recipe = field(repr=False)
@@ -56,11 +56,10 @@ class Dataset:
     summary: Summary
     undated: int = 0
     horizontals: list[np.ndarray] = field(default_factory=list, repr=False)
-    known: Mapping[str, EventRow] = field(default_factory=dict, repr=False)
 
     @cached_property
     def rows(self) -> list[Row]:
-        return [outcome.row for outcome in self.outcomes]
+        return list(map(record_row, self.outcomes))
 
     @cached_property
     def classes(self) -> np.ndarray:
@@ -73,21 +72,21 @@ class Dataset:
 
     @cached_property
     def distance_km(self) -> np.ndarray:
-        return np.array([located_km(row.distance_km, row.origin, row.onset_time) for row in self.rows])
+        return np.array([outcome.located_km for outcome in self.outcomes])
 
     @cached_property
     def features(self) -> np.ndarray:
         vectors = [np.empty((0, self.recipe.size), np.float32)]
-        for own in in_batches(np.arange(len(self.windows))):
-            windows = stack_components([self.components(record) for record in own])
-            vectors.append(self.recipe.station_features(windows, self.distance_km[own]))
+        for batch in in_batches(np.arange(len(self.windows))):
+            windows = stack_components([self.components(record) for record in batch])
+            vectors.append(self.recipe.station_features(windows, self.distance_km[batch]))
         return np.concatenate(vectors)
 
     @property
     def counts(self) -> dict[str, dict[str, int]]:
         """The numbers of usable records and events, for each class that has any."""
         held = {label: self.events[self.classes == number] for label, number in CLASS_OF.items()}
-        return {key: {"records": len(own), "events": len(set(own))} for key, own in held.items() if len(own)}
+        return {key: {"records": len(ids), "events": len(set(ids))} for key, ids in held.items() if len(ids)}
 
     def components(self, record: int) -> np.ndarray:
         """Return one record's window as components by samples, as many as the recipe reads."""
@@ -139,33 +138,31 @@ def load_dataset(inputs: Inputs, recipe: Recipe, options: Options, model: Model 
             horizontals += [rows[~np.isnan(rows[:, recipe.window_start])] for rows in stack[:, 1:]]
     windows = np.concatenate(verticals)
     del verticals
-    labels = {o.row.event: o.row.label for o in done.outcomes if o.row.label}
-    if not labels:
+    stations = [each for result in done.results for each in result.with_catalog_label().stations]
+    if not any(each.event.label for each in stations):
         raise InputError(
-            "no record has a label; give a table with a label column, or put the files in folders "
-            "named earthquakes/ and explosions/"
+            "no record has a label; give a table with a label column or a catalogue with reviewed types, "
+            "or put the files in folders named earthquakes/ and explosions/"
         )
-    rows = [replace(o.row, label=labels.get(o.row.event, "")) for o in done.outcomes]
-    usable = [index for index, outcome in enumerate(done.outcomes) if outcome.usable]
+    rows = list(map(record_row, stations))
+    usable = [index for index, each in enumerate(stations) if each.is_usable]
     labelled = np.array([bool(rows[index].label) for index in usable], bool)
     kept = np.array(usable, int)[labelled]
-    headers = [outcome.header or Header() for outcome in done.outcomes]
-    blocks = fold_blocks(rows, headers, recipe.window_s)
-    ways = ((rows[index].event, done.groupings.get(rows[index].event), headers[index].span) for index in kept)
+    headers = [each.header or Header() for each in stations]
+    ways = ((stations[index].event, headers[index].span) for index in kept)
     undated = {
-        event for event, way, span in ways if way == Grouping.NAME or (way == Grouping.FILE and not span)
+        e.id for e, span in ways if e.grouping == Grouping.NAME or (e.grouping == Grouping.FILE and not span)
     }
     return Dataset(
-        outcomes=[replace(done.outcomes[index], row=rows[index]) for index in kept],
+        outcomes=[stations[index] for index in kept],
         windows=windows if labelled.all() else windows[labelled],
         horizontals=list(compress(horizontals, labelled)),
-        blocks=np.array(blocks)[kept],
+        blocks=np.array(fold_blocks(rows, headers, recipe.window_s))[kept],
         recipe=recipe,
         skipped=[row for row in rows if row.label and row.status != Status.OK and not row.rejected],
         unlabelled=len(usable) - len(kept),
         summary=done.summary,
         undated=len(undated),
-        known=done.known,
     )
 
 

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from seisdisc.core.errors import InputError, Unusable, UsageError
-from seisdisc.core.event import Pick
+from seisdisc.core.event import GivenRecord, Pick
 from seisdisc.core.reasons import Flag, Reason
 from seisdisc.core.record import Record
-from seisdisc.core.row import OnsetSource, Row
+from seisdisc.core.row import OnsetSource
 from seisdisc.io.cells import posix_time
-from seisdisc.io.columns import SAME_ONSET_S
 from seisdisc.picking.automatic import Search
 from seisdisc.picking.checks import check_picks
 from seisdisc.picking.stations import pick_stations
@@ -45,37 +44,33 @@ def parse_onset_rule(rule: Any) -> OnsetRule:
 
 
 def find_picks(
-    stations: Sequence[tuple[Row, Record]], rule: OnsetRule, window_s: float
+    searches: Sequence[Search], givens: Sequence[GivenRecord], rule: OnsetRule, window_s: float
 ) -> list[Pick | Unusable]:
-    """Return each record's checked pick, or why it has none. Give all the stations of an event together."""
+    """Return each record's checked pick, or why it has none. Give all the stations of an event together.
+
+    The given onsets count from the records' first samples.
+    """
     none = Unusable(Reason.NO_ONSET, "the picker finds no P onset; pick one by hand or give --onset")
-    results: list[Pick | Unusable] = [none] * len(stations)
-    given: dict[int, Pick | None] = {}
-    searches: dict[int, Search] = {}
-    for place, (row, record) in enumerate(stations):
+    results: list[Pick | Unusable] = [none] * len(searches)
+    known: dict[int, Pick | None] = {}
+    for place, (search, given) in enumerate(zip(searches, givens, strict=True)):
         try:
-            given[place] = _known_pick(row, record, rule)
+            known[place] = _known_pick(given, search.record, rule)
         except Unusable as fault:
             results[place] = fault.with_traceback(None)
-            continue
-        origin_s = (
-            record.origin_s if row.origin is None or record.start is None else row.origin - record.start
-        )
-        searches[place] = Search(record, origin_s, row.distance_km, row.event)
-    found = zip(searches, pick_stations(list(searches.values()), list(given.values())), strict=True)
+    found = zip(known, pick_stations([searches[place] for place in known], list(known.values())), strict=True)
     picks = {place: pick for place, pick in found if pick}
     checked = check_picks([searches[place] for place in picks], list(picks.values()), window_s)
     for place, pick in zip(picks, checked, strict=True):
-        results[place] = _completed(pick, *stations[place])
+        results[place] = _completed(pick, givens[place], searches[place].record)
     return results
 
 
-def _completed(pick: Pick, row: Row, record: Record) -> Pick | Unusable:
-    """Refuse a pick whose P lies in a gap, and prefer the table's S onset to the picker's."""
+def _completed(pick: Pick, given: GivenRecord, record: Record) -> Pick | Unusable:
+    """Refuse a pick whose P lies in a gap, and prefer a given S onset to the picker's."""
     if Flag.STARTS_AFTER_P in pick.flags and _follows_gap(record, pick.onset_s):
         return Unusable(Reason.GAP, "the shaking starts in a gap or just before one")
-    is_given = row.s_onset_s is not None and "s_onset_s" not in row.derived
-    return pick._replace(s_onset_s=row.s_onset_s) if is_given else pick
+    return pick if given.s_onset_s is None else pick._replace(s_onset_s=given.s_onset_s)
 
 
 def _follows_gap(record: Record, onset_s: float) -> bool:
@@ -84,8 +79,10 @@ def _follows_gap(record: Record, onset_s: float) -> bool:
     )
 
 
-def _known_pick(row: Row, record: Record, rule: OnsetRule) -> Pick | None:
+def _known_pick(given: GivenRecord, record: Record, rule: OnsetRule) -> Pick | None:
     """Return the pick that ``rule`` asks for, or ``None`` where the picker has to find it."""
+    if given.is_onset_given and (rule == "best" or (given.is_from_review and given.is_reviewed)):
+        return _given_pick(given, record)
     if isinstance(rule, OnsetTime):
         if record.start is None:
             raise Unusable(Reason.BAD_ONSET, "the file has no date; give the onset in seconds, not as a time")
@@ -94,8 +91,6 @@ def _known_pick(row: Row, record: Record, rule: OnsetRule) -> Pick | None:
         return Pick(rule, OnsetSource.FIXED)
     if rule == "auto":
         return None
-    if rule == "best" and row.has_onset and (pick := _table_pick(row, record)):
-        return pick
     if record.header_onset_s is not None:
         return Pick(record.header_onset_s, OnsetSource.HEADER)
     if rule == "header":
@@ -105,24 +100,11 @@ def _known_pick(row: Row, record: Record, rule: OnsetRule) -> Pick | None:
     return None
 
 
-def _table_pick(row: Row, record: Record) -> Pick | None:
-    """The table's onset, unless it is one that seisdisc worked out and nobody has changed since."""
-    timed_s = None if row.onset_time is None or record.start is None else row.onset_time - record.start
-    onset_s = timed_s if row.onset_s is None else row.onset_s
+def _given_pick(given: GivenRecord, record: Record) -> Pick:
+    onset_s = given.onset_s
     if onset_s is None:
-        raise Unusable(Reason.BAD_ONSET, f"{row.where}: the file has no date; give onset, not onset_time")
-    agree = timed_s is None or abs(timed_s - onset_s) <= max(SAME_ONSET_S, 1 / record.rate_hz)
-    if agree and (row.onset_source == OnsetSource.AUTO or "onset_s" in row.derived):
-        return None
-    if agree:
-        return Pick(onset_s, row.onset_source or OnsetSource.TABLE, row.onset_uncertainty_s)
-    if "onset_s" in row.derived:  # The onset is as it was written, so its time is what a person changed.
-        return Pick(timed_s or 0.0, OnsetSource.MANUAL)
-    if row.onset_source == OnsetSource.AUTO:
-        # In a table of format 1, the picker's own value is the one with more decimals than a person types.
-        return Pick(onset_s if round(onset_s, 3) == onset_s else timed_s or 0.0, OnsetSource.MANUAL)
-    raise Unusable(
-        Reason.BAD_ONSET,
-        f"{row.where}: onset is {onset_s:.3f} s but onset_time is {timed_s:.3f} s after the "
-        "first sample; correct or clear one of them",
-    )
+        if given.onset_time is None or record.start is None:
+            where = given.line or given.path
+            raise Unusable(Reason.BAD_ONSET, f"{where}: the file has no date; give onset, not onset_time")
+        onset_s = given.onset_time - record.start
+    return Pick(onset_s, given.onset_source or OnsetSource.TABLE, given.onset_uncertainty_s)

@@ -7,7 +7,7 @@ from statistics import median
 
 from seisdisc.core.event import Pick
 from seisdisc.core.reasons import Flag
-from seisdisc.core.row import OnsetSource, Row
+from seisdisc.core.row import OnsetSource
 from seisdisc.core.travel_times import p_travel_s
 from seisdisc.picking.automatic import LONGEST_LATE_S, Search, choose, find_onsets, refine
 from seisdisc.picking.detection import CLEAR_IF_EXPECTED, CREDIBLE, WEAK, Detection, detect_between
@@ -18,7 +18,6 @@ LONGEST_S_MINUS_P_S = 20.0
 AGREED = 0.3  # the probability that is enough where the other stations expect P
 NARROWEST_S, WIDEST_S = 5.0, 30.0  # on either side of the time that the stations agree on
 LONGEST_LAG_S = 130.0  # P crosses 800 km in less
-SLOWEST_P_KM_PER_S = 5.0
 
 
 @dataclass(slots=True)
@@ -135,20 +134,3 @@ def _doubtful(arrivals: Sequence[_Arrival]) -> Iterator[tuple[_Arrival, float, f
         )
         is_impossible = off_s > reach_s and abs(late_s) < LONGEST_LAG_S
         yield arrival, expected_s - reach_s, expected_s + reach_s, is_impossible
-
-
-def split_by_source(rows: Sequence[Row]) -> list[list[int]]:
-    """Return the places of the rows in groups, earliest first, whose ``onset_time`` can have one source."""
-    groups: list[list[int]] = []
-    for place in sorted(range(len(rows)), key=lambda place: rows[place].onset_time or 0):
-        if not groups or not _can_follow(rows[groups[-1][-1]], rows[place]):
-            groups.append([])
-        groups[-1].append(place)
-    return groups
-
-
-def _can_follow(earlier: Row, later: Row) -> bool:
-    farther_km = max((later.distance_km or 0) - (earlier.distance_km or 0), 0)
-    return (later.onset_time or 0) - (
-        earlier.onset_time or 0
-    ) <= LONGEST_LAG_S + farther_km / SLOWEST_P_KM_PER_S

@@ -7,17 +7,16 @@ from collections.abc import Iterator
 from dataclasses import is_dataclass
 from itertools import pairwise
 
-from seisdisc import __version__
 from seisdisc.core.event import Event
-from seisdisc.core.frozen import field_values
 from seisdisc.core.grouping import connected, drained
+from seisdisc.core.release import VERSION
 from seisdisc.io.inputs import Inputs
 from seisdisc.io.read import stamp
 from seisdisc.pipeline.batch import Batch
-from seisdisc.pipeline.measure import Job
+from seisdisc.pipeline.job import Job
 
 BATCH_FILES = (48, 192)  # Large batches cost less, and small ones at the end keep every worker busy.
-BATCH_SHARE = 0.25  # A batch takes this share of the rows that are left.
+BATCH_SHARE = 0.25  # A batch takes this share of the records that are left.
 BATCH_BYTES = 8_000_000
 MOST_ROWS_SHARING_FILES = 5000
 
@@ -28,36 +27,36 @@ def keyed_batches(events: list[Event], inputs: Inputs, job: Job) -> Iterator[tup
     Events that share files stay together, so that those are read once. Batches depend on the files alone,
     never on the workers, so results do not either.
     """
-    settings, folder = hashlib.sha256(f"{__version__} {job!r}".encode()), os.getcwd()
+    settings, folder = hashlib.sha256(f"{VERSION} {job!r}".encode()), os.getcwd()
     if job.model and job.model.name == "unsaved":  # Only a saved model's name stands for its weights.
         settings.update(os.urandom(8))
     joins_next = _bring_together(events)
-    own: list[Event] = []
+    batch: list[Event] = []
     sizes: dict[str, int] = {}
-    digest, rows, size = settings.copy(), 0, 0
-    left = sum(len(event.rows) for event in events)
+    digest, records, size = settings.copy(), 0, 0
+    left = sum(len(event.records) for event in events)
     for place, (shares_files, event) in enumerate(zip(joins_next, drained(events), strict=True), 1):
-        own.append(event)
-        rows += len(event.rows)
-        for path in (
-            path for row in event.rows for path in (row.path, *row.other_files) if path not in sizes
-        ):
+        batch.append(event)
+        records += len(event.records)
+        for path in (path for given in event.records for path in given.paths if path not in sizes):
             sizes[path], text = (0, os.urandom(8).hex()) if path in inputs.streams else stamp(path)
             size += sizes[path]
             digest.update(text.encode())
         enough = min(max(BATCH_SHARE * left, BATCH_FILES[0]), BATCH_FILES[1])
-        is_full = rows >= MOST_ROWS_SHARING_FILES if shares_files else rows >= enough or size >= BATCH_BYTES
+        # Events that are cut from shared files cost little more apart, and then keep every worker busy.
+        most_sharing = enough if event.origin.time else MOST_ROWS_SHARING_FILES
+        is_full = records >= most_sharing if shares_files else records >= enough or size >= BATCH_BYTES
         if is_full or not events:
-            digest.update(json.dumps(own, default=_plain, check_circular=False).encode())
-            yield f"{place} {digest.hexdigest()}", Batch(folder, inputs.streams_of(sizes), own, sizes=sizes)
-            left -= rows
-            own, sizes, digest, rows, size = [], {}, settings.copy(), 0, 0
+            digest.update(json.dumps(batch, default=_plain, check_circular=False).encode())
+            yield f"{place} {digest.hexdigest()}", Batch(folder, inputs.streams_of(sizes), batch, sizes=sizes)
+            left -= records
+            batch, sizes, digest, records, size = [], {}, settings.copy(), 0, 0
 
 
 def _bring_together(events: list[Event]) -> list[bool]:
     """Sort events that share files next to each other, and return whether each is joined to the next."""
     first_user: dict[str, Event] = {}
-    uses = ((event, row.path) for event in events for row in event.rows)
+    uses = ((event, given.path) for event in events for given in event.records)
     links = [(e.id, first.id) for e, path in uses if (first := first_user.setdefault(path, e)) is not e]
     del first_user
     if not links:
@@ -68,4 +67,6 @@ def _bring_together(events: list[Event]) -> list[bool]:
 
 
 def _plain(value: object) -> object:
-    return field_values(value) if is_dataclass(value) else repr(value)
+    return (
+        [getattr(value, name) for name in value.__dataclass_fields__] if is_dataclass(value) else repr(value)
+    )

@@ -11,9 +11,9 @@ from seisdisc.io.outputs import StrPath
 
 
 class Finished(NamedTuple):
-    """One batch's result: encoded outcomes and float32 vectors."""
+    """One batch's result: encoded results and float32 vectors."""
 
-    outcomes: str
+    results: str
     vectors: bytes
 
 
@@ -27,7 +27,7 @@ class Journal:
         return self._database.execute("SELECT 1 FROM finished WHERE key = ?", (key,)).fetchone() is not None
 
     def __getitem__(self, key: str) -> Finished:
-        query = "SELECT outcomes, vectors FROM finished WHERE key = ?"
+        query = "SELECT results, vectors FROM finished WHERE key = ?"
         return Finished(*self._database.execute(query, (key,)).fetchone())
 
     def __setitem__(self, key: str, finished: Finished) -> None:
@@ -50,7 +50,7 @@ def open_journal(output: StrPath | None, resume: bool = False) -> Iterator[Journ
             "PRAGMA page_size = 32768; PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF;"
             "BEGIN EXCLUSIVE;"
             f"{'' if resume else 'DROP TABLE IF EXISTS finished;'}"
-            "CREATE TABLE IF NOT EXISTS finished (key TEXT PRIMARY KEY, outcomes, vectors);"
+            "CREATE TABLE IF NOT EXISTS finished (key TEXT PRIMARY KEY, results, vectors);"
             "COMMIT;"
         )
         try:

@@ -1,6 +1,5 @@
 """Stations at regional distances: choosing them, cutting their longer windows, and their right to vote."""
 
-import math
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -9,8 +8,7 @@ import numpy as np
 from seisdisc.core.errors import Unusable
 from seisdisc.core.reasons import NO_REASON, Explanation, Flag, Reason
 from seisdisc.core.record import Record, Span
-from seisdisc.core.row import Row
-from seisdisc.core.travel_times import S_LAG_OVER_TRAVEL, distance_from_travel_km
+from seisdisc.core.results import StationResult
 from seisdisc.models.model import Model
 from seisdisc.processing.clip import Window, clip_window
 from seisdisc.recipes.bands import band_power
@@ -21,20 +19,6 @@ from seisdisc.recipes.regional import REGIONAL_RECIPE
 NO_S = Reason.NO_S.because(
     "no S wave stands clear of the noise and the coda of P; the path may block it, whatever the source"
 )
-
-
-def best_distance_km(row: Row, record: Record, onset_s: float | None, s_onset_s: float | None) -> float:
-    """Return the distance as given, or from the travel time of P, or from S minus P, or else NaN."""
-    if row.distance_km is not None:
-        return row.distance_km
-    if onset_s is None:
-        return math.nan
-    origin_s = record.origin_s if row.origin is None or record.start is None else row.origin - record.start
-    if origin_s is not None and origin_s < onset_s:
-        return distance_from_travel_km(onset_s - origin_s)
-    if s_onset_s is not None and s_onset_s > onset_s:
-        return distance_from_travel_km((s_onset_s - onset_s) / S_LAG_OVER_TRAVEL)
-    return math.nan
 
 
 def clip_regional(record: Record, onset_s: float, distance_km: float) -> Window | Unusable:
@@ -79,28 +63,28 @@ def regional_objection(distance_km: float, lacks_s: bool) -> Explanation:
     return NO_S if lacks_s else NO_REASON
 
 
-def measured_windows(rows: Sequence[Row], records: Sequence[Record], model: Model) -> list[dict[str, Span]]:
-    """Return where usable rows' discriminants were measured: P, S and any Rg, in seconds after the onset."""
-    pairs = list(zip(rows, records, strict=True))
-    distance_km = np.array(
-        [best_distance_km(row, record, row.onset_s, row.s_onset_s) for row, record in pairs]
-    )
-    lag_s = np.diff(np.array([(row.onset_s, row.s_onset_s) for row in rows], float).reshape(-1, 2))[:, 0]
+def measured_windows(
+    results: Sequence[StationResult], records: Sequence[Record], model: Model
+) -> list[dict[str, Span]]:
+    """Return where usable results' discriminants were measured: P, S and Rg, in seconds after the onset."""
+    distance_km = np.array([result.distance_km for result in results])
+    picks_s = np.array([(each.pick.onset_s, each.pick.s_onset_s) for each in results if each.pick], float)
+    onsets_s, lag_s = picks_s[:, 0].tolist(), picks_s[:, 1] - picks_s[:, 0]
     is_far = (distance_km >= REGIONAL_KM[0]) & bool(model.regional)
-    windows_s = np.full((len(rows), len(LOCAL_WINDOWS), 2), np.nan)
-    for own, recipe in ((~is_far, model.recipe), (is_far, REGIONAL_RECIPE)):
+    windows_s = np.full((len(results), len(LOCAL_WINDOWS), 2), np.nan)
+    for chosen, recipe in ((~is_far, model.recipe), (is_far, REGIONAL_RECIPE)):
         cuts = [
-            _clip_before_gap(records[n], rows[n].onset_s or 0, distance_km[n])
+            _clip_before_gap(records[n], onsets_s[n], distance_km[n])
             if is_far[n]
-            else clip_window(records[n], rows[n].onset_s or 0, recipe)
-            for n in np.flatnonzero(own).tolist()
+            else clip_window(records[n], onsets_s[n], recipe)
+            for n in np.flatnonzero(chosen).tolist()
         ]
         if cuts:
             power = band_power(np.stack([cut.samples for cut in cuts]), recipe)
-            windows_s[own] = phase_windows_s(power, recipe, distance_km[own], lag_s[own])
+            windows_s[chosen] = phase_windows_s(power, recipe, distance_km[chosen], lag_s[chosen])
     return [
-        {name: (a, b) for name, (a, b) in zip(LOCAL_WINDOWS, own, strict=True) if a < b}
-        for own in windows_s.tolist()
+        {name: (a, b) for name, (a, b) in zip(LOCAL_WINDOWS, spans, strict=True) if a < b}
+        for spans in windows_s.tolist()
     ]
 
 

@@ -1,18 +1,16 @@
 """The one vote: from each station's log odds to a verdict for the event, in ``classify`` and ``evaluate``."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import groupby
-from operator import attrgetter
 from statistics import fmean, median
 
-from seisdisc.core.event import EventRow, Verdict, origin_of
 from seisdisc.core.grouping import split_by
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, UNCERTAIN
 from seisdisc.core.reasons import NO_REASON, Explanation, Flag, Reason
+from seisdisc.core.results import EventResult, StationResult, Verdict
 from seisdisc.core.row import Row
+from seisdisc.io.rows import record_row
 from seisdisc.models.model import Calibration, Model
-from seisdisc.pipeline.outcome import Outcome, shared
 from seisdisc.recipes.quality import LOW_SNR
 
 DEEPEST_BLAST_KM = 5.0  # The depths of small events are often a few kilometres off.
@@ -41,84 +39,76 @@ def objection(model: Model, distance_km: float | None, flags: Sequence[Flag], no
     return NO_REASON
 
 
-def judge_record(outcome: Outcome, calibration: Calibration, always_label: bool = False) -> Row:
-    """Return the record's row with its own probability and label."""
-    if outcome.log_odds is None:
-        return outcome.row
-    probability = calibration.probability(outcome.log_odds)
-    predicted, reason = decide(probability, outcome.row.reason, calibration, always_label)
-    return replace(outcome.row, p_explosion=round(probability, 4), predicted=predicted, reason=reason)
+def judge_record(result: StationResult, calibration: Calibration, always_label: bool = False) -> Row:
+    """Return the record's row, with the probability and label that it gives by itself."""
+    if result.log_odds is None:
+        return record_row(result)
+    probability = calibration.probability(result.log_odds)
+    predicted, reason = decide(probability, result.reason, calibration, always_label)
+    judged = result if reason is result.reason else replace(result, reason=reason)
+    return record_row(judged, round(probability, 4), predicted)
 
 
-def judge_events(
-    outcomes: Iterable[Outcome],
-    model: Model,
-    known: Mapping[str, EventRow] | None = None,
-    always_label: bool = False,
-) -> list[Verdict]:
-    """Return a verdict for every event, usable or not, in order of id. ``known`` is from tables of events."""
-    verdicts, known, nothing_given = [], known or {}, EventRow("")
-    by_event = attrgetter("row.event")
-    for _, same_event in groupby(sorted(outcomes, key=by_event), by_event):
-        own = list(same_event)
-        rows = [outcome.row for outcome in own]
-        log_odds, voters, doubt = vote(own, model.calibration.full_vote)
-        probability, predicted = None, UNCERTAIN
-        if log_odds is not None:
-            probability = model.calibration.probability(log_odds)
-            predicted, doubt = decide(probability, doubt, model.calibration, always_label)
-        given = known.get(rows[0].event, nothing_given)
-        origin = origin_of(rows)
-        onsets = [row.onset_time for row in rows if row.onset_time is not None]
-        ratios = [row.ps_ratio for row in rows if row.ps_ratio is not None]
-        flagged = voters or [outcome for outcome in own if outcome.usable]
-        verdict = Verdict(
-            event=rows[0].event,
-            predicted=predicted,
-            p_explosion=(rounded := probability and shared(round(probability, 4))),
-            stations=len({outcome.station for outcome in voters}),
-            flags=shared(tuple(sorted({flag for outcome in flagged for flag in outcome.row.flags}))),
-            reason=doubt,
-            model=model.name,
-            time=origin.time or given.origin.time or min(onsets, default=None),
-            latitude=origin.latitude,
-            longitude=origin.longitude,
-            depth_km=origin.depth_km,
-            magnitude=origin.magnitude,
-            label=max(row.label for row in rows),
-            note=given.note,
-            ps_ratio=shared(round(median(ratios), 3)) if ratios else None,
-            p_waveform=rounded,
-        )
-        verdicts.append(verdict)
-    return verdicts
+def judge_event(result: EventResult, model: Model, always_label: bool = False) -> Verdict:
+    """Return the verdict on an event, whether or not it has a usable record."""
+    event, origin = result.event, result.event.origin
+    log_odds, voters, doubt = vote(result.stations, model.calibration.full_vote)
+    probability, predicted = None, UNCERTAIN
+    if log_odds is not None:
+        probability = model.calibration.probability(log_odds)
+        predicted, doubt = decide(probability, doubt, model.calibration, always_label)
+        probability = round(probability, 4)
+    ratios = [each.ps_ratio for each in result.stations if each.ps_ratio is not None]
+    flags = {flag for each in voters or result.stations if each.is_usable for flag in each.flags}
+    if event.is_matched_by_time:
+        flags.add(Flag.TIME_ALONE)
+    return Verdict(
+        event=event.id,
+        predicted=predicted,
+        p_explosion=probability,
+        stations=len({each.station for each in voters}),
+        flags=tuple(sorted(flags)),
+        reason=doubt,
+        model=model.name,
+        time=result.time,
+        latitude=origin.latitude,
+        longitude=origin.longitude,
+        depth_km=origin.depth_km,
+        magnitude=origin.magnitude,
+        label=event.label,
+        note=event.decision.note if event.decision else "",
+        ps_ratio=round(median(ratios), 3) if ratios else None,
+        p_waveform=probability,
+        found_by=event.found_by,
+    )
 
 
 def vote(
-    outcomes: Sequence[Outcome], full_vote: float = 0.0
-) -> tuple[float | None, list[Outcome], Explanation]:
+    results: Sequence[StationResult], full_vote: float = 0.0
+) -> tuple[float | None, list[StationResult], Explanation]:
     """Return one event's log odds before the prior, the records that voted, and any reason for doubt.
 
     Where no record may vote, the log odds are those of all the usable ones, and ``None`` if there are none.
     A station counts for less below log odds of ``full_vote``, and where its signal is weak.
 
-    >>> from seisdisc.core.row import Status
-    >>> stations = [Outcome(Row("", status=Status.OK), code, log_odds=2.0) for code in ("XX.A", "XX.B")]
+    >>> stations = [StationResult(None, None, code, True, log_odds=2.0) for code in ("XX.A", "XX.B")]
     >>> round(vote(stations)[0], 2)
     2.35
     """
-    usable = [outcome for outcome in outcomes if outcome.log_odds is not None and not outcome.is_spare]
+    usable = [each for each in results if each.log_odds is not None and not each.is_spare]
     if not usable:
-        return None, [], _commonest(outcome.row.reason for outcome in outcomes)
-    voters = [outcome for outcome in usable if not outcome.row.reason]
-    doubt = NO_REASON if voters else _commonest(outcome.row.reason for outcome in usable)
+        return None, [], _commonest(each.reason for each in results)
+    voters = [each for each in usable if not each.reason]
+    doubt = NO_REASON if voters else _commonest(each.reason for each in usable)
     # A few stations that look familiar by chance do not outweigh many clear ones that do not.
-    unfamiliar = [outcome.row for outcome in usable if outcome.row.reason.code == Reason.UNFAMILIAR]
-    if voters and sum(Flag.LOW_SNR not in row.flags for row in unfamiliar) > len(voters):
+    unfamiliar = [each for each in usable if each.reason.code == Reason.UNFAMILIAR]
+    if voters and sum(Flag.LOW_SNR not in each.flags for each in unfamiliar) > len(voters):
         doubt = unfamiliar[0].reason
-    by_station = split_by(voters or usable, lambda outcome: outcome.station)
-    votes = [fmean(outcome.log_odds or 0.0 for outcome in own) for own in by_station]
-    weights = [_weight(odds, own[0].row.snr, full_vote) for odds, own in zip(votes, by_station, strict=True)]
+    stations = split_by(voters or usable, lambda each: each.station)
+    votes = [fmean([each.log_odds or 0.0 for each in records]) for records in stations]
+    weights = [
+        _weight(odds, records[0].snr, full_vote) for odds, records in zip(votes, stations, strict=True)
+    ]
     count = sum(weights) / max(weights)
     return fmean(votes, weights) * count / (1 + VOTE_CORRELATION * (count - 1)), voters, doubt
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from seisdisc.core.errors import InputError, UsageError
 from seisdisc.pipeline.batch import Batch, read_headers
-from seisdisc.pipeline.measure import Job
+from seisdisc.pipeline.job import Job
 
 BATCHES_AHEAD = 4
 MOST_ON_WINDOWS = 61
@@ -55,13 +55,10 @@ class Workers:
 
     def _without_crashes(self, task: Task[Result], batch: Batch) -> Result:
         """Try the batch's files one at a time, and do it again without those that end a worker."""
-        rows = [row for event in batch.events for row in event.rows]
-        paths = {*batch.paths, *(path for row in rows for path in (row.path, *row.other_files))}
-        crashing = set()
+        of_events = [{path for given in event.records for path in given.paths} for event in batch.events]
+        paths, crashing = set(batch.paths).union(*of_events), set()
         for path in sorted(paths):
-            events = [
-                event for event in batch.events if any(path in (r.path, *r.other_files) for r in event.rows)
-            ]
+            events = [event for event, read in zip(batch.events, of_events, strict=True) if path in read]
             alone = replace(batch, events=events, paths=[path], crashing=frozenset(paths - {path}))
             try:
                 self._submit(task if events else read_headers, alone).result()

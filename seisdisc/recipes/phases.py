@@ -5,7 +5,7 @@ Times are seconds after the first P. Arrays hold one value a record, and NaN mea
 
 import numpy as np
 
-from seisdisc.core.travel_times import distance_from_travel_km, p_travel_s
+from seisdisc.core.travel_times import p_travel_s
 from seisdisc.processing.framing import FRAME_SAMPLES
 from seisdisc.recipes.bands import BandPower
 from seisdisc.recipes.recipe import Recipe
@@ -46,12 +46,3 @@ def window_power(power: BandPower, recipe: Recipe, windows_s: np.ndarray) -> np.
     overlap = np.maximum(np.minimum(stop, frames + 1) - np.maximum(start, frames), 0)
     covered = overlap.sum(axis=2, keepdims=True)
     return overlap @ power.window.transpose(0, 2, 1) / np.where(covered > (end - start) / 3, covered, np.nan)
-
-
-def located_km(distance_km: float | None, origin: float | None, onset_time: float | None) -> float:
-    """Return the distance as given, or from the origin time, or else NaN. It owes nothing to an S pick."""
-    if distance_km is not None:
-        return distance_km
-    if origin is None or onset_time is None or onset_time <= origin:
-        return np.nan
-    return distance_from_travel_km(onset_time - origin)

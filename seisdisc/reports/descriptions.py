@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from seisdisc.core.record import Record
+from seisdisc.core.results import Verdict
 from seisdisc.core.row import Row, Status
 from seisdisc.io.cells import format_time
 from seisdisc.models.model import Model
-from seisdisc.pipeline.measure import RecordView
+from seisdisc.pipeline.views import RecordView
 from seisdisc.processing.framing import WINDOW_SAMPLES
 from seisdisc.processing.select_vertical import ChannelReport
 from seisdisc.recipes.recipe import Recipe
@@ -19,7 +20,9 @@ from seisdisc.reports.waveforms import peak, shown_span
 COLUMNS, LINES = 96, 7
 
 
-def describe_file(channels: Sequence[ChannelReport], views: Sequence[RecordView], model: Model) -> list[str]:
+def describe_file(
+    channels: Sequence[ChannelReport], views: Sequence[RecordView], events: Sequence[Verdict], model: Model
+) -> list[str]:
     lines = ["Channels"] if channels else []
     for found in channels:
         start = "no date" if found.start is None else format_time(found.start)
@@ -35,6 +38,10 @@ def describe_file(channels: Sequence[ChannelReport], views: Sequence[RecordView]
         if view.record:
             envelope = _draw_envelope(view.record, view.row.onset_s, view.recipe or model.recipe)
             lines += ["", *(f"  {line}" for line in envelope)]
+    for verdict in (verdict for verdict in events if verdict.p_explosion is not None):
+        judged = f"{verdict.predicted}, p_explosion {shown_probability(verdict, model.calibration)}"
+        voters = f"from {verdict.stations} station{'s' * (verdict.stations != 1)}"
+        lines += ["", f"Event {verdict.event}: {judged}, {voters}  {verdict.reason}".rstrip()]
     return lines
 
 

@@ -1,8 +1,8 @@
 """Probabilities and discriminants as they are shown to people, in every plot, page and screen."""
 
-from seisdisc.core.event import Verdict
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, UNCERTAIN
 from seisdisc.core.reasons import NO_REASON, Reason
+from seisdisc.core.results import Verdict
 from seisdisc.core.row import Row
 from seisdisc.models.model import Calibration
 from seisdisc.pipeline.vote import decide

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from seisdisc import __version__
+from seisdisc.core.release import VERSION
 from seisdisc.io.outputs import StrPath, atomic
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def _template(name: str) -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template(name, globals={"version": __version__})
+    return environment.get_template(name, globals={"version": VERSION})
 
 
 def figure_uri(figure: "Figure") -> str:

@@ -10,11 +10,10 @@ from matplotlib.figure import Figure, SubFigure
 from seisdisc.core.channels import code_of
 from seisdisc.core.errors import UsageError
 from seisdisc.core.record import Record
-from seisdisc.core.row import Status
 from seisdisc.io.outputs import StrPath, atomic
 from seisdisc.models.model import Model
-from seisdisc.pipeline.measure import RecordView
 from seisdisc.pipeline.regional import measured_windows
+from seisdisc.pipeline.views import RecordView
 from seisdisc.processing.resample import resample
 from seisdisc.reports.numbers import describe_discriminants, shown_probability
 from seisdisc.reports.waveforms import COLOURS, peak, shown_span, spectrum, thinned
@@ -60,11 +59,11 @@ def _draw_record(figure: SubFigure, view: RecordView, model: Model) -> None:
         return
     traces, spectrogram, spectra = figure.subplots(1, 3, width_ratios=(5, 3, 2))
     _draw_components(traces, view, record)
-    if row.status != Status.OK or row.onset_s is None:
+    if not (view.result and view.result.is_usable) or row.onset_s is None:
         spectrogram.set_axis_off()
         spectra.set_axis_off()
         return
-    for phase, span_s in measured_windows([row], [record], model)[0].items():
+    for phase, span_s in measured_windows([view.result], [record], model)[0].items():
         traces.axvspan(*np.add(span_s, row.onset_s), color=COLOURS[phase], alpha=0.12, linewidth=0)
         middle_s, top = row.onset_s + np.mean(span_s), traces.get_xaxis_transform()
         traces.text(middle_s, 1.01, phase, color=COLOURS[phase], ha="center", transform=top)

@@ -5,9 +5,10 @@ import io
 import os
 from collections import defaultdict
 
-from seisdisc.association.event_tables import SAME_ID_S
 from seisdisc.core.errors import InputError, UsageError
-from seisdisc.core.event import EventRow, Verdict
+from seisdisc.core.event import EventRow
+from seisdisc.core.results import Verdict
+from seisdisc.core.same_event import SAME_TIME_S
 from seisdisc.io.cells import as_text, format_number, format_time
 from seisdisc.io.table import Layout, delimiter_for, folded_name, read_table
 from seisdisc.screens.table_file import TableFile
@@ -59,15 +60,16 @@ class Decisions:
         for row, cells in zip(events, lines, strict=True):
             by_id[row.event].append((row.origin.time, cells))
         for verdict, decision in (self._made | changes).values():
-            # The table may know the event by another id, such as a catalogue's.
+            # The table may know the event by another id or time, and an id may be another event's too.
             named = (row for name in {verdict.event, decision.event} for row in by_id[name])
-            own = [cells for time, cells in named if _is_same_time(time, verdict.time)]
-            if not own:
+            times = (decision.origin.time, verdict.time)
+            its_lines = [cells for time, cells in named if _is_one_of(time, times)]
+            if not its_lines:
                 known = _known_cells(verdict, layout.delimiter)
-                own = [[known.get(name, "") for name in names]]
-                lines += own
+                its_lines = [[known.get(name, "") for name in names]]
+                lines += its_lines
                 self._added.add(verdict.event)
-            for cells in own:
+            for cells in its_lines:
                 cells[names.index("label")] = as_text(decision.type)
                 cells[names.index("note")] = as_text(decision.note)
                 says_more = any(cell for name, cell in zip(names, cells, strict=False) if name not in COLUMNS)
@@ -80,9 +82,10 @@ class Decisions:
         self._made |= changes
 
 
-def _is_same_time(first: float | None, second: float | None) -> bool:
-    """An id such as ``1`` is another event's at another time. The table is read by the same limit."""
-    return first is None or second is None or abs(first - second) <= SAME_ID_S
+def _is_one_of(time: float | None, times: tuple[float | None, ...]) -> bool:
+    return (
+        time is None or not any(times) or any(other and abs(time - other) <= SAME_TIME_S for other in times)
+    )
 
 
 def _known_cells(verdict: Verdict, delimiter: str) -> dict[str, str]:

@@ -8,29 +8,27 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from inspect import signature
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from seisdisc.classification import Classification, judge
 from seisdisc.core.errors import SeisdiscError, UsageError
-from seisdisc.core.event import Event, EventRow, Grouping, Verdict
+from seisdisc.core.event import EventRow
 from seisdisc.core.labels import parse_label
+from seisdisc.core.results import Verdict
 from seisdisc.core.row import Row
-from seisdisc.history.evidence import weigh, with_history
 from seisdisc.io.inputs import Inputs, picks_beside
-from seisdisc.pipeline.batch import Batch, process
-from seisdisc.pipeline.measure import Job
+from seisdisc.io.read import Files
+from seisdisc.io.rows import given_record
+from seisdisc.pipeline.batch import measure_events
 from seisdisc.pipeline.options import Options
-from seisdisc.pipeline.outcome import decode
-from seisdisc.pipeline.vote import judge_events
 from seisdisc.reports.page import render_page
 from seisdisc.reviewing.decisions import Decisions
 from seisdisc.reviewing.drawings import SAMPLES, draw_events
-from seisdisc.reviewing.page import Entry, entries_of, page_values
+from seisdisc.reviewing.entries import Entry, entries_of, entry_of
+from seisdisc.reviewing.page import page_values
 from seisdisc.screens.loopback import Guarded, serve
 from seisdisc.screens.session import Session
 from seisdisc.screens.web import PickingPage
-
-if TYPE_CHECKING:
-    from seisdisc.api.classify import Classification
 
 USUAL_PORT = 8643
 
@@ -38,9 +36,11 @@ USUAL_PORT = 8643
 class ReviewServer:
     """The page's requests are methods that take the request's fields and return the answer's."""
 
-    def __init__(self, result: "Classification", decisions: Decisions, options: Options) -> None:
+    def __init__(self, result: Classification, decisions: Decisions, options: Options) -> None:
         self.result, self.decisions = result, decisions
-        self.options = replace(options, progress=None, scheduler=None, jobs=1)
+        self.options = replace(
+            options, progress=None, scheduler=None, jobs=1, catalog=None, start=None, end=None
+        )
         self.entries = {entry.verdict.event: entry for entry in entries_of(result)}
         self._stop, self._picker = threading.Event(), PickingPage()
         self._picking: tuple[str, Session, str] | None = None
@@ -61,8 +61,7 @@ class ReviewServer:
         return render_page("review.html", page=values, drawings=[])
 
     def drawing(self, event: str) -> dict[str, Any]:
-        result = self.result
-        return draw_events([self.entries[event]], result.model, result.streams, self.options, 2 * SAMPLES)[0]
+        return draw_events([self.entries[event]], self.result, self.options, 2 * SAMPLES)[0]
 
     def decide(self, event: str, type: str | None = None, note: str | None = None) -> dict[str, Any]:
         """Set the event's type or its note. The other stays as it is."""
@@ -110,16 +109,13 @@ class ReviewServer:
         return entry.summary(self.result.model.calibration)
 
     def _judged_again(self, entry: Entry, rows: list[Row]) -> Entry:
-        result, model = self.result, self.result.model
-        job = Job(model.recipe, model, onset=self.options.onset, channel=self.options.channel)
-        event = Event(entry.verdict.event, Grouping.TABLE, tuple(rows), tuple(range(len(rows))))
-        outcomes = decode(process(job, Batch(os.getcwd(), result.streams, [event])).outcomes)
-        verdicts, evidence = judge_events(outcomes, model, result.known), {}
-        if result.history:
-            evidence = weigh(result.history, (own.row for own in outcomes), result.streams, result.known)
-            verdicts = [with_history(verdicts[0], evidence[event.id], model.calibration)]
-        (new,) = entries_of(replace(result, events=verdicts, outcomes=outcomes, evidence=evidence))
-        return replace(entry, verdict=new.verdict, rows=new.rows, like=new.like)
+        result, event = (
+            self.result,
+            replace(entry.result.event, records=tuple(map(given_record, rows)), reviewed=()),
+        )
+        measured, *_ = measure_events(result.job, [event], Files(result.streams))
+        (judged,) = judge([measured.result], result.model, history=result.history, streams=result.streams)
+        return replace(entry_of(judged, result), decision=entry.decision)
 
 
 class _Handler(Guarded):

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -10,21 +10,22 @@ from typing import NamedTuple
 from seisdisc.core.channels import station_of
 from seisdisc.core.errors import InputError, OutputError
 from seisdisc.core.grouping import split_by
-from seisdisc.core.reasons import NO_REASON, Reason
-from seisdisc.core.row import OnsetSource, Row, Status
-from seisdisc.io.columns import SAME_ONSET_S
+from seisdisc.core.origin import Origin
+from seisdisc.core.reasons import Reason
+from seisdisc.core.results import StationResult
+from seisdisc.core.row import OnsetSource, Row
+from seisdisc.core.same_event import Account, match
 from seisdisc.io.inputs import Inputs
 from seisdisc.io.merge_rows import merge_rows
 from seisdisc.io.outputs import StrPath
+from seisdisc.io.rows import record_row
+from seisdisc.io.seisbench import holding_file
 from seisdisc.io.table_text import TableText
+from seisdisc.pipeline.job import Job
 from seisdisc.pipeline.journal import open_journal
-from seisdisc.pipeline.measure import Job
 from seisdisc.pipeline.options import Options
-from seisdisc.pipeline.outcome import Outcome
 from seisdisc.pipeline.run import Run, run
 from seisdisc.screens.table_file import TableFile
-
-MOST_SHIFT_S = 5.0  # Two tables' origins or onsets of one event differ by less.
 
 Key = tuple[int, int, str]
 """A record: the number of the row that names its file, which of the file's events it is, and its channel."""
@@ -50,6 +51,7 @@ class PicksTable:
         self._text = TableText(file.path) if file else None
         saved = self._text.rows if self._text else []
         self.given, self.numbers = _with_inputs(saved, inputs.rows)
+        self._moved = [row for row in self.given[: len(saved)] if row.is_reviewed and _is_gone(row)]
         self.keys: dict[Key, None] = {}
         self.changes: list[Change] = []
         self._saved_rows = len(saved)
@@ -59,18 +61,19 @@ class PicksTable:
         self._lines: dict[Key, tuple[tuple[Row, str], str]] = {}
 
     def run(self, numbers: list[int], options: Options, output: StrPath = "", resume: bool = False) -> Run:
-        """Find these rows' onsets. Labels are left out, so that the analyst can mend an event with two."""
-        inputs = replace(self._inputs, rows=[replace(self.given[number], label="") for number in numbers])
+        """Find these rows' onsets. Picks whose files have gone go to their records by station and time."""
+        inputs = replace(self._inputs, rows=[self.given[number] for number in numbers])
+        inputs = replace(inputs, picks=[*inputs.picks, *self._moved])
         with open_journal(output, resume) as journal:
             return run(inputs, Job(), options, journal)
 
-    def update(self, outcomes: Sequence[Outcome], numbers: Sequence[int]) -> None:
+    def update(self, results: Iterable[StationResult], numbers: Sequence[int]) -> None:
         """Take in the channels, events and onsets that a ``run`` on these rows has found."""
         ours = set(self.numbers)
         taken = {row.event for number, row in enumerate(self.given) if number not in ours}
         turns: Counter[tuple[int, str]] = Counter()
-        for outcome in outcomes:
-            number, row = numbers[outcome.index], outcome.row
+        for result in results:
+            number, row = numbers[result.given.row_number], _row_for(result)
             given, base, copies = self.given[number], row.event, 1
             while row.event in taken and row.event != given.event and not row.given_event:
                 copies += 1
@@ -79,13 +82,13 @@ class PicksTable:
                 self._found.pop(first, None)
             key = number, turns[number, row.channel], row.channel
             turns[number, row.channel] += 1
-            self._found[key], self.keys[key] = _with_findings(given, row), None
+            self._found[key], self.keys[key] = row, None
         self._found = found = dict(sorted(self._found.items()))
-        self._events = {found[own[0]].event: own for own in split_by(found, lambda key: found[key].event)}
-        for own in filter(lambda own: found[own[0]].event, self._events.values()):
-            labels = {found[key].label for key in own if key[0] < self._saved_rows} - {""}
+        self._events = {found[keys[0]].event: keys for keys in split_by(found, lambda key: found[key].event)}
+        for keys in (keys for event, keys in self._events.items() if event):
+            labels = {found[key].label for key in keys if key[0] < self._saved_rows} - {""}
             if len(labels) == 1:  # The table's label stands for the whole event, whatever an input says.
-                found |= _labelled(found, own, labels.pop())
+                found |= _labelled(found, keys, labels.pop())
         self._apply_changes()
 
     @property
@@ -156,28 +159,25 @@ def is_analysts(row: Row) -> bool:
 
 
 def _labelled(rows: dict[Key, Row], keys: Sequence[Key], label: str) -> dict[Key, Row]:
-    return {key: replace(rows[key], label=label) for key in keys if rows[key].label != label}
+    def typed(row: Row) -> Row:
+        return replace(row, label=label, derived=tuple(name for name in row.derived if name != "label"))
+
+    return {key: typed(rows[key]) for key in keys if rows[key].label != label}
 
 
-def _with_findings(row: Row, found: Row) -> Row:
-    """Return the row as the run found it, but keep an onset that the analyst gave."""
-    is_auto = row.onset_source == OnsetSource.AUTO
-    replaced = found.reason.code == Reason.NO_ONSET or found.onset_source != row.onset_source
-    if _was_retyped(row, found) if is_auto else is_analysts(row) and replaced:
-        derived = [name for name in found.derived if name in ("event", "channel")]
-        derived += [name for name in row.derived if name == "s_onset_s" or (is_auto and name == "onset_s")]
-        row = replace(row, channel=found.channel, event=found.event, other_files=found.other_files)
-        return replace(row, status=Status.OK, reason=NO_REASON, derived=tuple(derived))
-    return replace(found, label=row.label)
+def _row_for(result: StationResult) -> Row:
+    """Return the row as the run found it. Its label stays, and no ``--onset`` replaces an analyst's pick."""
+    given, pick = result.given, result.pick
+    is_analysts = given.is_onset_given and given.onset_source in (OnsetSource.MANUAL, OnsetSource.NONE)
+    is_replaced = pick.source != given.onset_source if pick else result.reason.code == Reason.NO_ONSET
+    if is_analysts and is_replaced:
+        result = StationResult(result.event, given, is_usable=True)
+    row = record_row(result)
+    return row if not given.label or given.label == row.label else replace(row, label=given.label)
 
 
-def _was_retyped(row: Row, found: Row) -> bool:
-    """Whether the onset and its time no longer agree on the first sample, as when a person changes one."""
-    if row.onset_s is None or row.onset_time is None or found.onset_s is None or found.onset_time is None:
-        return False
-    is_noticed = found.onset_source == OnsetSource.MANUAL
-    shift_s = row.onset_time - row.onset_s - found.onset_time + found.onset_s
-    return not is_noticed and row.channel == found.channel and abs(shift_s) > SAME_ONSET_S
+def _is_gone(row: Row) -> bool:
+    return not (row.path.startswith("<") or os.path.exists(holding_file(row.path)))
 
 
 def _with_inputs(saved: Sequence[Row], given: Sequence[Row]) -> tuple[list[Row], list[int]]:
@@ -191,11 +191,11 @@ def _with_inputs(saved: Sequence[Row], given: Sequence[Row]) -> tuple[list[Row],
     rows, numbers, by_file = list(saved), [], defaultdict(list)
     for number, row in enumerate(rows):
         by_file[identity(row.path)].append(number)
-    for own in split_by(given, lambda row: row.path):
-        path = own[0].path
+    for of_file in split_by(given, lambda row: row.path):
+        path = of_file[0].path
         known = by_file.pop(identity(path), []) if saved else []
-        own = list(map(_offered, own))
-        merged = _merged([rows[number] for number in known], own) if known else own
+        offered = list(map(_offered, of_file))
+        merged = _merged([rows[number] for number in known], offered) if known else offered
         for number, row in zip(known, merged, strict=False):
             rows[number] = replace(row, path=path, line=saved[number].line)
         numbers += [*known, *range(len(rows), len(rows) + len(merged) - len(known))]
@@ -231,8 +231,14 @@ def _merged(saved: list[Row], offered: list[Row]) -> list[Row]:
 
 def _is_same_event(saved: Row, offered: Row) -> bool:
     """Whether another id stands for the same event, and not for a second one in a long file."""
-    if saved.origin is not None and offered.origin is not None:
-        return abs(saved.origin - offered.origin) < MOST_SHIFT_S
-    times = ((saved.onset_s, offered.onset_s), (saved.onset_time, offered.onset_time))
-    near = any(a is not None and b is not None and abs(a - b) < MOST_SHIFT_S for a, b in times)
-    return near or saved.onset_source == OnsetSource.AUTO
+
+    def account(row: Row) -> Account:
+        """One file's rows share its clock, so seconds from its first sample serve as well as times."""
+        time = row.onset_s if None not in (saved.onset_s, offered.onset_s) else row.onset_time
+        origin = Origin(row.origin if saved.origin and offered.origin else None)
+        return Account((), origin, None if time is None else (time, time))
+
+    by_origins = saved.origin is not None and offered.origin is not None
+    return bool(match(account(saved), account(offered))) or (
+        not by_origins and saved.onset_source == OnsetSource.AUTO
+    )

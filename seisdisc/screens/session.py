@@ -18,10 +18,12 @@ from seisdisc.core.record import Record
 from seisdisc.core.row import OnsetSource, Row, Status
 from seisdisc.io.inputs import Inputs
 from seisdisc.io.outputs import StrPath
+from seisdisc.io.rows import event_of, record_row
 from seisdisc.models.model import Model
-from seisdisc.pipeline.measure import Job, RecordView, view_records
+from seisdisc.pipeline.job import Job
 from seisdisc.pipeline.options import Options
 from seisdisc.pipeline.run import Run
+from seisdisc.pipeline.views import RecordView, view_records
 from seisdisc.screens.picks_table import Change, Key, PicksTable, is_analysts
 from seisdisc.screens.table_file import TableFile
 
@@ -55,12 +57,13 @@ class Session:
         table, self.least_certain = self.table, least_certain
         beside = {path for row in table.given for path in row.other_files}
         to_do = [n for n in table.numbers if self.is_pending(r := table.given[n]) and r.path not in beside]
-        if to_do and len(table.numbers) > 3 * FIRST_ROWS:  # Show a few at once, while all are being read.
+        # Show a few at once, while all are being read. A catalogue's events need all the files first.
+        if to_do and len(table.numbers) > 3 * FIRST_ROWS and self.options.catalog is None:
             to_do.sort(key=lambda number: self._certainty(table.given[number]))
             first = sorted(to_do[:FIRST_ROWS])
             with suppress(InputError):  # These few may hold no waveform.
                 done = table.run(first, replace(self.options, progress=None))
-                table.update([outcome for outcome in done.outcomes if _can_be_picked(outcome.row)], first)
+                table.update((each for each in done.stations if _can_be_picked(record_row(each))), first)
                 self._fill_queue()
         under_way = threading.Event()
         threading.Thread(target=self._read_all, args=(under_way,), daemon=True).start()
@@ -76,7 +79,7 @@ class Session:
             self.options.report("Reading", round(100 * (self.share_read or 0)), 100)
         if self.share_read is not None and self.reading.done():
             self.share_read = None  # A failure is raised once, and the session goes on without.
-            self.table.update(self.reading.result().outcomes, self.table.numbers)
+            self.table.update(self.reading.result().stations, self.table.numbers)
             self.options.report("Reading", 100, 100)
             self._fill_queue()
             if self.queue:  # A mistyped input leaves the table as it is.
@@ -162,7 +165,7 @@ class Session:
         if self.row.onset_s is None:
             return None
         job = Job(self.model.recipe, None if self.hides_verdict else self.model)
-        return view_records(job, [Station(self._picked(self.row.onset_s), self.record)])[0]
+        return view_records(job, [self._station(self._picked(self.row.onset_s))])[0]
 
     def event_times_s(self) -> tuple[list[float], list[float]]:
         """Return any origin and the other stations' onsets, in seconds from this record's first sample."""
@@ -264,10 +267,14 @@ class Session:
             derived=tuple(name for name in row.derived if name != "onset_s"),
         )
 
+    def _station(self, row: Row) -> Station:
+        event = event_of([row])
+        return Station(event, event.records[0], self.record)
+
     def _proposed(self, row: Row) -> Row:
         """Return the row with its status, and with the best onset where the analyst has given none."""
         job = Job(onset="best" if is_analysts(row) else self.options.onset)
-        found = view_records(job, [Station(row, self.record)])[0].row
+        found = view_records(job, [self._station(row)])[0].row
         # In a long file the picker may find another event, which has a row of its own.
         onset_s = self.row.onset_s
         if is_analysts(row) or onset_s is None or abs((found.onset_s or onset_s) - onset_s) < FAR_APART_S:

@@ -11,9 +11,9 @@ import seisdisc
 from seisdisc.cli import main
 from seisdisc.core.errors import UsageError
 from seisdisc.evaluation.scores import score_model
+from seisdisc.io.checked_inputs import checked_inputs
 from seisdisc.methods.dataset import load_dataset
 from seisdisc.pipeline.options import Options
-from seisdisc.pipeline.run import checked_inputs
 
 MEASURES = "tp fp tn fn accuracy error_rate precision recall specificity f1 balanced_accuracy auc".split()  # noqa: SIM905
 

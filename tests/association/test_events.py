@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seisdisc.association.events import associate
-from seisdisc.association.headers import Header
+from seisdisc.association.events import associate, check_labels
 from seisdisc.association.overlap import fold_blocks
+from seisdisc.association.stretches import stretches_of
 from seisdisc.core.errors import InputError
+from seisdisc.core.record import Header
 from seisdisc.core.row import Row, TableLine
 
 NOON = 1_600_000_000.0
@@ -31,9 +32,11 @@ def file(path, station="A", code="HHZ", at=0.0, length_s=60.0, header_origin=Non
 def ids(*files, by="auto"):
     """Each file's event. One that is only listed among another's other files has that one's."""
     found = {}
-    for event in associate([row for row, _ in files], {row.path: [header] for row, header in files}, by):
-        found |= {path: event.id for row in event.rows for path in row.other_files}
-        found |= dict.fromkeys(event.indices, event.id)
+    headers = {row.path: [header] for row, header in files}
+    for event in associate(stretches_of([row for row, _ in files], headers), by):
+        check_labels(event)
+        found |= {path: event.id for given in event.records for path in given.other_files}
+        found |= {given.row_number: event.id for given in event.records}
     return [found.get(number) or found[row.path] for number, (row, _) in enumerate(files)]
 
 
@@ -59,13 +62,31 @@ def test_a_placeholder_origin_joins_nothing(origin):
     assert len(set(ids(*(file(f"{n}/a", f"S{n}", at=n * 9e3, origin=origin) for n in range(3))))) == 3
 
 
-def test_an_origin_on_the_first_sample_does_not_part_stations():
-    assert parts(ids(file("d/1", "A", header_origin=0), file("d/2", "B", at=7, header_origin=7))) == [0, 0]
-
-
-def test_files_of_one_folder_that_cover_the_same_time_are_one_event():
+def test_files_that_cover_the_same_time_are_one_event_whatever_their_folders():
     found = ids(file("d/1", "A"), file("d/2", "B", at=35), file("d/3", "A", at=500), file("e/4", "C"))
-    assert parts(found) == [0, 0, 1, 2]
+    assert parts(found) == [0, 0, 1, 0]
+
+
+def test_overlapping_events_in_folders_of_their_own_stay_apart():
+    cuts = [("d", "A", 0), ("d", "B", 0), ("e", "C", 0.5), ("e", "B", 20)]
+    assert parts(ids(*(file(f"{f}/{n}", s, at=at) for n, (f, s, at) in enumerate(cuts)))) == [0, 0, 1, 1]
+
+
+def test_files_in_folders_of_two_classes_are_two_events():
+    assert parts(
+        ids(file("quakes/1", "A", label="earthquake"), file("blasts/2", "B", label="explosion"))
+    ) == [0, 1]
+
+
+def test_files_that_start_at_new_year_join_nothing():
+    at = 946_684_800.0 - NOON
+    assert parts(ids(file("d/first", "A", at=at), file("d/second", "B", at=at))) == [0, 1]
+
+
+def test_recordings_under_one_placeholder_origin_are_not_versions_of_each_other():
+    midnight = -NOON % 86400
+    files = (file(f"d/ev{n}/a", at=midnight - 5 - 0.37 * n, header_origin=midnight) for n in range(3))
+    assert ids(*files) == ["ev0", "ev1", "ev2"]
 
 
 def test_overlapping_events_on_the_same_stations_stay_apart():

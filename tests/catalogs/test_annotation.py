@@ -6,11 +6,10 @@ from lxml import etree
 
 import seisdisc
 from seisdisc.catalogs.annotation import annotate
-from seisdisc.catalogs.matching import match_events
 from seisdisc.catalogs.reading import read_catalog
 from seisdisc.core.errors import UsageError
-from seisdisc.core.event import EventRow, Verdict
-from seisdisc.core.row import Row
+from seisdisc.core.event import Event, EventRow, Grouping
+from seisdisc.core.results import Verdict
 from tests.catalogs import observatory
 from tests.catalogs.documents import assert_valid, event, nordic, origin, quakeml
 
@@ -22,11 +21,15 @@ def out(tmp_path):
     return tmp_path / "out.xml"
 
 
+def ours(known, **fields):
+    return Event(known.name, Grouping.CATALOG, catalog=known, **fields)
+
+
 @pytest.fixture
 def judge(out):
     def judge_all(catalog, predicted="explosion", probability=0.9, model="m@1", reason=""):
         verdicts = [Verdict(e.name, predicted, probability, 3, (), reason, model) for e in catalog.events]
-        return annotate(catalog, verdicts, {e.name: e for e in catalog.events}, out)
+        return annotate(catalog, list(zip(map(ours, catalog.events), verdicts, strict=True)), out)
 
     return judge_all
 
@@ -140,24 +143,6 @@ def test_seiscomp_input_gives_valid_quakeml_that_keeps_its_own_types(read, judge
     assert "rocket" in out.read_text()
 
 
-def test_events_match_by_id_origin_or_pick_and_never_by_guess(catalog_file):
-    time = {name: facts[0].timestamp for name, facts in observatory.EVENTS.items()}
-    rows = [
-        Row("a", event="smi:xx.test/event/quake"),
-        Row("b", event="a twin of quake", origin=time["quake"]),
-        Row("c", event="by origin", origin=time["blast"] + 1),
-        Row("d", "XX.BBB..HHZ", "by pick", onset_time=time["midnight"] + 10.3),
-        Row("e", event="gap", origin=time["gap"] + 86400),
-        Row("f", "XX.AAA..HHZ", "too late", onset_time=time["gap"] + 10),
-    ]
-    matches = match_events(rows, read_catalog(catalog_file).events)
-    assert {name: found.name for name, found in matches.items()} == {
-        "smi:xx.test/event/quake": "quake",
-        "by origin": "blast",
-        "by pick": "midnight",
-    }
-
-
 def test_the_command_lists_disagreements_and_events_without_a_record(sds, seisdisc_command, tmp_path, out):
     catalog = observatory.catalog()
     manifest = seisdisc.collect(catalog[:2], tmp_path / "day", sds=sds).manifest
@@ -186,17 +171,19 @@ def test_the_catalogue_is_needed_and_never_overwritten(samples, catalog_file, ou
 @pytest.mark.parametrize(
     ("earlier", "given", "written"),
     [
-        ("", {"known": {"one": EventRow("one", "explosion", "Quarry Blast")}}, "quarry blast"),
-        ("earthquake", {"known": {"one": EventRow("one", "other", "other")}}, "other event"),
-        ("mining explosion", {"known": {"one": EventRow("one", "explosion", "blast")}}, "mining explosion"),
-        ("", {"rows": [Row("a", event="one", label="explosion", extra={"catalog_label": ""})]}, "explosion"),
+        ("", EventRow("one", "explosion", "Quarry Blast"), "quarry blast"),
+        ("earthquake", EventRow("one", "other", "other"), "other event"),
+        ("mining explosion", EventRow("one", "explosion", "blast"), "mining explosion"),
+        ("", None, "explosion"),
     ],
 )
 def test_an_analysts_decision_is_written_as_known_whatever_the_verdict(read, out, earlier, given, written):
     automatic = origin("<evaluationMode>automatic</evaluationMode>")
     catalog = read(quakeml(event(automatic + f"<type>{earlier}</type>" * bool(earlier))))
-    verdicts = [Verdict("one", "earthquake", 0.1, 3, (), "", "m@1")]
-    assert annotate(catalog, verdicts, {"one": catalog.events[0]}, out, **given).decided == 1
+    decided = ours(catalog.events[0], label=given.label if given else "explosion", decision=given)
+    assert (
+        annotate(catalog, [(decided, Verdict("one", "earthquake", 0.1, 3, (), "", "m@1"))], out).decided == 1
+    )
     assert (first_event(out).event_type, first_event(out).event_type_certainty) == (written, "known")
     assert read_catalog(out).events[0].review == "reviewed"
     assert_valid(out)
@@ -204,10 +191,9 @@ def test_an_analysts_decision_is_written_as_known_whatever_the_verdict(read, out
 
 def test_a_collected_label_is_no_decision_and_notes_and_settings_are_recorded(read, out):
     catalog = read(quakeml(event(MANUAL)))
-    verdicts = [Verdict("one", "explosion", 0.9, 3, (), "", "m@1", label="earthquake")]
-    rows = [Row("a", event="one", label="earthquake", extra={"catalog_label": "earthquake"})]
-    more = {"known": {"one": EventRow("one", note="ask <Ana>")}, "settings": {"prior": "0.1", "cost": ""}}
-    annotate(catalog, verdicts, {"one": catalog.events[0]}, out, rows=rows, **more)
+    verdict = Verdict("one", "explosion", 0.9, 3, (), "", "m@1", label="earthquake", note="ask <Ana>")
+    collected = ours(catalog.events[0], label="earthquake", has_catalog_label=True)
+    annotate(catalog, [(collected, verdict)], out, {"prior": "0.1", "cost": ""})
     found = first_event(out)
     assert (found.event_type, found.extra.prior.value, "cost" in found.extra) == (None, "0.1", False)
     assert [comment.text for comment in found.comments] == [

@@ -10,6 +10,7 @@ from obspy import UTCDateTime
 from seisdisc.catalogs import reading
 from seisdisc.catalogs.quakeml import local_id, name_in
 from seisdisc.core.errors import InputError
+from seisdisc.io import documents
 from tests.catalogs import observatory
 from tests.catalogs.documents import event, nordic, origin, quakeml
 
@@ -174,7 +175,7 @@ def test_what_is_no_catalogue_is_refused_with_the_cause(read, content, words):
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge.xml").open("wb") as file:
-        file.truncate(reading.MAX_FILE_BYTES + 1)
+        file.truncate(documents.MAX_FILE_BYTES + 1)
     with pytest.raises(InputError, match="split it"):
         reading.read_catalog(tmp_path / "huge.xml")
 

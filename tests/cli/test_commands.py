@@ -79,7 +79,10 @@ def test_a_run_into_its_own_input_folder_can_be_repeated(samples, tmp_path, verb
 
 
 def test_inspect_explains_a_waveform_and_a_model(samples, tmp_path):
-    result = call("inspect", next(samples.glob("*/*.mseed")), "-o", tmp_path / "plot.png")
+    record = shutil.copy(
+        next(samples.glob("*/*.mseed")), tmp_path
+    )  # Away from the manifest, which has its onset.
+    result = call("inspect", record, "-o", tmp_path / "plot.png")
     assert all(word in result.stdout for word in ("chosen", "onset", "(auto)", "flags", "verdict"))
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
     assert "0 to 250 km" in call("inspect", "default").stdout

@@ -114,7 +114,8 @@ def test_every_form_gives_the_same_onset_and_probability(tmp_path, reference, fo
     found = seisdisc.classify(tmp_path, jobs=1)
     assert_same(found, reference)
     # A probability near 0 or 1 would hide a change that the log odds show.
-    assert found.outcomes[0].log_odds == pytest.approx(reference.outcomes[0].log_odds, abs=0.08)
+    log_odds, expected = (each.judged[0].result.stations[0].log_odds for each in (found, reference))
+    assert log_odds == pytest.approx(expected, abs=0.08)
 
 
 @pytest.mark.parametrize("kind", ["earthquake", "explosion"])

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 import seisdisc
 from seisdisc.cli import main
-from seisdisc.io import limits, read
+from seisdisc.io import limits, miniseed, read
 from tests.contract.motion import ONSET_S, changed, motion
 from tests.io.writing import START, counts, trace, write, write_miniseed_3, write_sac
 
@@ -186,6 +186,7 @@ def test_parts_of_a_long_file_give_the_results_of_the_whole(tmp_path, monkeypatc
     (tmp_path / "t.csv").write_text("\n".join(["path,event,onset,origin", *lines]))
     whole = seisdisc.classify(tmp_path / "t.csv").records
     monkeypatch.setattr(read, "LARGE_BYTES", 1000)
+    monkeypatch.setattr(miniseed, "LARGE_BYTES", 1000)
     assert seisdisc.classify(tmp_path / "t.csv").records == whole
     assert [row.status for row in whole] == ["ok"] * 4 + ["skipped"]
     part = read.read_file(str(path), (START.timestamp + 1800, START.timestamp + 1900))

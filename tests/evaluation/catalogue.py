@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from seisdisc.core.row import Row
+from seisdisc.io.rows import result_of
 from seisdisc.methods.dataset import Dataset
-from seisdisc.pipeline.outcome import Outcome
-from seisdisc.pipeline.run import Summary
+from seisdisc.pipeline.summary import Summary
 from seisdisc.recipes.registry import make_recipe
 
 TONES_HZ = {"earthquake": 9.0, "explosion": 2.0, "other": 4.5}
@@ -15,7 +15,7 @@ FIRST_ORIGIN = 1_577_836_800  # 2020-01-01
 
 
 def with_rows(data, rows):
-    return replace(data, outcomes=[Outcome(row, row.channel) for row in rows])
+    return replace(data, outcomes=list(map(result_of, rows)))
 
 
 def catalogue(earthquakes=12, explosions=12, others=0, stations=2, tone=1.0, recipe="paper"):
@@ -38,7 +38,7 @@ def catalogue(earthquakes=12, explosions=12, others=0, stations=2, tone=1.0, rec
             windows.append(own + 0.05 * rng.normal(size=len(time_s)))
     blocks = np.repeat(np.arange(len(labels)), stations)
     return Dataset(
-        [Outcome(row, row.channel) for row in rows],
+        list(map(result_of, rows)),
         np.float32(windows),
         blocks,
         recipe,

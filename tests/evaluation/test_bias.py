@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from seisdisc.association.headers import Header
+from seisdisc.core.record import Header
 from seisdisc.evaluation.bias import bias_warnings
 from tests.evaluation.catalogue import catalogue, with_rows
 
@@ -20,7 +20,7 @@ def test_a_station_or_year_that_only_explosions_have_is_named(name, change):
 def test_a_rate_that_only_explosions_have_is_named():
     data = catalogue()
     outcomes = [
-        replace(o, header=Header(rate_hz=40 if o.row.label == "explosion" else 100)) for o in data.outcomes
+        replace(o, header=Header(rate_hz=40 if o.event.label == "explosion" else 100)) for o in data.outcomes
     ]
     assert "sampling rate alone" in bias_warnings(replace(data, outcomes=outcomes))[0]
 

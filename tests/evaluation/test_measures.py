@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from sklearn import metrics
 from seisdisc.core.row import Row
 from seisdisc.evaluation.measures import measure, measure_classes, reliability
 from seisdisc.evaluation.scores import score
-from seisdisc.pipeline.outcome import Outcome
+from seisdisc.io.rows import result_of
 
 
 @given(st.lists(st.tuples(st.booleans(), st.sampled_from([0, 0.2, 0.5, 0.7, 1])), max_size=30))
@@ -102,7 +103,8 @@ def test_events_get_one_vote_a_station_and_are_skipped_only_with_all_their_recor
 
     rows = [row("a", "S1"), row("a", "S1"), row("a", "S1"), row("a", "S2"), row("slide", "S1", "other")]
     outcomes = [
-        Outcome(row, row.channel, log_odds=odds) for row, odds in zip(rows, [-1, -1, -1, 2, 5], strict=True)
+        replace(result_of(row), station=row.channel, log_odds=odds)
+        for row, odds in zip(rows, [-1, -1, -1, 2, 5], strict=True)
     ]
     scores = score([outcomes], [row("a", "S3"), row("b", "S1", "earthquake")])
     assert (scores.records["fn"], scores.records["tp"], scores.records.skipped) == (3, 1, 2)

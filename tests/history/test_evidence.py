@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import seisdisc
 from seisdisc.core.errors import UsageError
-from seisdisc.core.event import Verdict
 from seisdisc.core.reasons import NO_REASON, Reason
+from seisdisc.core.results import Verdict
 from seisdisc.history.evidence import Evidence, with_history
 from seisdisc.models.model import Calibration
 from seisdisc.pipeline.vote import decide

@@ -9,8 +9,8 @@ from tests.history.writing import DAY, NOON, write_record
 
 
 def evidence_on(new, past):
-    (evidence,) = seisdisc.classify(new, history=past, onset=20, jobs=1).evidence.values()
-    return evidence
+    (judged,) = seisdisc.classify(new, history=past, onset=20, jobs=1).judged
+    return judged.evidence
 
 
 def table_of(folder):
@@ -28,7 +28,7 @@ def test_a_repeating_source_is_found_at_another_rate_and_a_late_onset(tmp_path):
     evidence = evidence_on(new, table_of(tmp_path / "past"))
     assert (evidence.like.event, evidence.like.label) == ("twin", "explosion")
     assert evidence.like.lag_s == pytest.approx(-0.7, abs=0.02)
-    assert np.corrcoef(evidence.like.samples, evidence.like.own_samples)[0, 1] > 0.9
+    assert np.corrcoef(evidence.like.samples, evidence.like.new_samples)[0, 1] > 0.9
     assert evidence.log_odds > 3
     assert evidence_on(new, tmp_path / "past").like.event.endswith("twin")
 

@@ -4,7 +4,7 @@ from seisdisc.history.audit import audit
 from seisdisc.history.evidence import weigh
 from seisdisc.history.past import read_history
 from seisdisc.history.time_place import choose_smoothing
-from tests.history.writing import DAY, FAULT, MONDAY, NIGHT, NOON, QUARRY, events, row_at, write_catalog
+from tests.history.writing import DAY, FAULT, MONDAY, NIGHT, NOON, QUARRY, event_at, events, write_catalog
 
 
 @pytest.fixture
@@ -13,7 +13,7 @@ def history_of(tmp_path):
 
 
 def log_odds(history, *origin, event="new"):
-    return weigh(history, [row_at(*origin, event=event)])[event].log_odds
+    return weigh(history, [event_at(*origin, event=event)])[0].log_odds
 
 
 def test_the_quarry_at_noon_speaks_for_a_blast_and_the_fault_at_night_against(history_of):

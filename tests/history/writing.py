@@ -3,7 +3,9 @@
 import numpy as np
 import obspy
 
-from seisdisc.core.row import Row
+from seisdisc.core.event import Event, Grouping
+from seisdisc.core.origin import Origin
+from seisdisc.core.results import EventResult
 from seisdisc.io.cells import format_time, parse_time
 
 DAY = 86_400
@@ -32,8 +34,8 @@ def write_catalog(path, made, status=""):
     return path
 
 
-def row_at(time, place=(None, None), event="new"):
-    return Row("", event=event, origin=time, latitude=place[0], longitude=place[1])
+def event_at(time, place=(None, None), event="new"):
+    return EventResult(Event(event, Grouping.TABLE, origin=Origin(time, *place)), ())
 
 
 def write_record(path, source, time, noise=0, station="AAA", delay_s=0.0, rate_hz=100):

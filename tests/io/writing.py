@@ -10,8 +10,9 @@ from obspy.io.sac import SACTrace
 from seisdisc.association.stations import load_stations
 from seisdisc.core.errors import Unusable
 from seisdisc.io.inputs import find_inputs
-from seisdisc.io.read import named_like_waveform
-from seisdisc.pipeline.run import NO_WAVEFORM
+from seisdisc.io.read import NO_WAVEFORM, named_like_waveform
+from seisdisc.io.rows import record_row
+from seisdisc.pipeline.onsets import Measurement
 
 START = UTCDateTime("2021-03-04T05:06:07.25")
 START_POSIX = 1_614_834_367.25
@@ -73,12 +74,14 @@ def write_miniseed_3(path, samples):
 def load_all(item, channel=None):
     found = find_inputs([item])
     stations = load_stations(found.rows, found.streams, channel)
-    return [(s.row, s.record) for s in stations if found.asks_for(s.row) or not is_other_file(s)]
+    rows = [record_row(each.result()) for each in (Measurement(s, s.given) for s in stations)]
+    pairs = zip(rows, stations, strict=True)
+    return [(row, s.record) for row, s in pairs if found.asks_for(row) or not is_other_file(s)]
 
 
 def is_other_file(station):
     unread = isinstance(station.record, Unusable) and station.record.reason.code in NO_WAVEFORM
-    return unread and not named_like_waveform(station.row.path)
+    return unread and not named_like_waveform(station.given.path)
 
 
 def load_one(item, channel=None):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from seisdisc.io.checked_inputs import checked_inputs
 from seisdisc.methods import ensemble
 from seisdisc.methods.dataset import load_dataset
 from seisdisc.methods.ensemble import Schedule
@@ -13,7 +14,6 @@ from seisdisc.methods.registry import DEFAULT, parse_setups, prepare
 from seisdisc.models.autoencoder import reconstruct
 from seisdisc.models.storage import load_model
 from seisdisc.pipeline.options import Options
-from seisdisc.pipeline.run import checked_inputs
 from seisdisc.recipes.registry import make_recipe
 
 

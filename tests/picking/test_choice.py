@@ -8,12 +8,15 @@ from hypothesis import strategies as st
 
 import seisdisc
 from seisdisc.core.errors import Unusable
+from seisdisc.core.event import Station
 from seisdisc.core.reasons import Flag, Reason
 from seisdisc.core.record import Record, Segment
 from seisdisc.core.row import OnsetSource, Row
+from seisdisc.io.rows import event_of, given_record
 from seisdisc.picking.checks import doubt
-from seisdisc.picking.choice import find_picks
 from seisdisc.pipeline import batch
+from seisdisc.pipeline.job import Job
+from seisdisc.pipeline.measure import measure_stations
 from tests.picking.test_automatic import broken_record, event, near, noise, whole
 
 START = 1.6e9
@@ -22,9 +25,14 @@ START = 1.6e9
 def picks_of(records, rows=None):
     rows = rows or [Row("", event="one")] * len(records)
     records = [each if isinstance(each, Record) else whole(each) for each in records]
-    return find_picks(
-        [(row, replace(each, start=START)) for row, each in zip(rows, records, strict=True)], "best", 41
-    )
+    stations = [
+        Station(event_of([row]), given_record(row), replace(each, start=START))
+        for row, each in zip(rows, records, strict=True)
+    ]
+    return [
+        each.pick or Unusable(each.reason.code, each.reason.sentence)
+        for each in measure_stations(Job(), stations)
+    ]
 
 
 def pick_of(record, **cells):

@@ -3,11 +3,12 @@ from dataclasses import replace
 import pytest
 
 from seisdisc.core.reasons import Reason
+from seisdisc.core.results import EventResult
 from seisdisc.core.row import Row
+from seisdisc.io.rows import result_of
 from seisdisc.models.model import Calibration
 from seisdisc.models.storage import load_model
-from seisdisc.pipeline.outcome import Outcome
-from seisdisc.pipeline.vote import judge_events, objection
+from seisdisc.pipeline.vote import judge_event, objection
 
 MODEL = replace(
     load_model(), calibration=Calibration(1, 0, confidence=0.75, novelty_limit=0), distance_km=(0, 250)
@@ -16,12 +17,11 @@ MODEL = replace(
 
 def vote(log_odds, station, novelty=-1.0, distance_km=None):
     row = Row("a.sac", station, "e", status="ok", reason=objection(MODEL, distance_km, (), novelty))
-    return Outcome(row, station, log_odds=log_odds)
+    return replace(result_of(row), station=station, log_odds=log_odds)
 
 
 def verdict(*outcomes, model=MODEL, **options):
-    (only,) = judge_events(outcomes, model, **options)
-    return only
+    return judge_event(EventResult(outcomes[0].event, outcomes), model, **options)
 
 
 def test_agreeing_stations_add_certainty_but_less_than_independent_ones_would():
@@ -64,7 +64,7 @@ def test_the_prior_counts_once_an_event():
 
 
 def test_an_event_with_no_usable_record_has_a_row_and_no_probability():
-    skipped = Outcome(Row("a.sac", event="e", status="skipped", reason=Reason.DEAD.because("no motion")))
+    skipped = result_of(Row("a.sac", event="e", status="skipped", reason=Reason.DEAD.because("no motion")))
     found = verdict(skipped, always_label=True)
     assert (found.predicted, found.p_explosion, found.reason) == ("uncertain", None, "dead: no motion")
 
@@ -73,6 +73,6 @@ def test_an_event_with_no_usable_record_has_a_row_and_no_probability():
 def test_records_with_no_information_do_not_outvote_a_clear_one(log_odds, snr):
     model = replace(MODEL, calibration=replace(MODEL.calibration, full_vote=1))
     empty = [vote(log_odds, f"S{number}") for number in range(30)]
-    empty = [replace(outcome, row=replace(outcome.row, snr=snr)) for outcome in empty]
+    empty = [replace(outcome, snr=snr) for outcome in empty]
     assert verdict(vote(3, "A"), *empty, model=model).p_explosion > 0.9
     assert verdict(vote(3, "A"), vote(-2.5, "B"), model=model).predicted == "uncertain"

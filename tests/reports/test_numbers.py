@@ -1,20 +1,21 @@
 """A probability that is shown never contradicts the label beside it."""
 
 import math
+from dataclasses import replace
 
 import pytest
 
 from seisdisc.core.reasons import Reason
 from seisdisc.core.row import Row
+from seisdisc.io.rows import result_of
 from seisdisc.models.model import Calibration
-from seisdisc.pipeline.outcome import Outcome
 from seisdisc.pipeline.vote import judge_record
 from seisdisc.reports.numbers import shown_probability
 
 
 def shown(probability, cost=1.0, always_label=False, row=None):
     calibration = Calibration(1, 0, confidence=0.7, cost=cost)
-    outcome = Outcome(row or Row(""), log_odds=math.log(probability / (1 - probability)))
+    outcome = replace(result_of(row or Row("")), log_odds=math.log(probability / (1 - probability)))
     judged = judge_record(outcome, calibration, always_label)
     return f"{judged.predicted} {shown_probability(judged, calibration)}"
 

@@ -7,8 +7,9 @@ import pytest
 
 import seisdisc
 from seisdisc.core.errors import OutputError, SeisdiscError
-from seisdisc.core.event import EventRow, Verdict
+from seisdisc.core.event import EventRow
 from seisdisc.core.reasons import NO_REASON
+from seisdisc.core.results import Verdict
 from seisdisc.io.cells import format_time
 from seisdisc.io.table import read_table
 from seisdisc.pipeline.options import Options

@@ -9,8 +9,7 @@ import pytest
 from lxml import html
 
 import seisdisc
-from seisdisc.reviewing import drawings
-from seisdisc.reviewing import page as review_page
+from seisdisc.reviewing import drawings, entries
 from tests.reviewing.conftest import LONG_ID, MARKUP
 
 
@@ -89,7 +88,7 @@ def test_components_keep_their_times_their_sizes_and_their_gaps(tmp_path):
 
 
 def test_a_large_run_lists_the_most_urgent_events_and_draws_verticals_first(day, tmp_path, monkeypatch):
-    monkeypatch.setattr(review_page, "MOST_EVENTS", 2)
+    monkeypatch.setattr(entries, "MOST_EVENTS", 2)
     monkeypatch.setattr(drawings, "MOST_TRACES", 4)
     seisdisc.classify(day, report=tmp_path / "page.html")
     page = values(tmp_path / "page.html")

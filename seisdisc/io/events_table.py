@@ -3,10 +3,10 @@
 import csv
 from collections.abc import Iterable
 from dataclasses import fields
+from operator import attrgetter
 from typing import Any, TextIO
 
-from seisdisc.core.event import Verdict
-from seisdisc.core.frozen import field_values
+from seisdisc.core.results import Verdict
 from seisdisc.io.cells import as_text, format_number, format_time
 from seisdisc.io.outputs import StrPath, atomic
 from seisdisc.io.table import delimiter_for
@@ -15,7 +15,7 @@ from seisdisc.io.table import delimiter_for
 def print_events(verdicts: Iterable[Verdict], stream: TextIO, delimiter: str = ",") -> None:
     writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
     writer.writerow(columns := [field.name for field in fields(Verdict)])
-    writer.writerows(map(_cell, columns, field_values(verdict)) for verdict in verdicts)
+    writer.writerows(map(_cell, columns, attrgetter(*columns)(verdict)) for verdict in verdicts)
 
 
 def _cell(column: str, value: Any) -> str:

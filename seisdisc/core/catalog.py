@@ -1,13 +1,34 @@
-"""A catalogue's event, and the rule that says when its type may be used as a label."""
+"""A catalogue's event with its picks, and the rule that says when its type may be used as a label."""
 
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
+from typing import NamedTuple
 
-from seisdisc.core.event import CatalogPick, Origin
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, UNCERTAIN, label_named
-from seisdisc.io.cells import format_time
+from seisdisc.core.origin import Origin
+from seisdisc.core.same_event import Account
 
-MOST_RELOCATION_S = 60.0  # Where two origins lie farther apart, an id has been used a second time.
+
+class CatalogPick(NamedTuple):
+    """A station's P pick, with its S pick. Codes may be empty, and times are POSIX seconds."""
+
+    network: str
+    station: str
+    location: str
+    channel: str
+    time: float
+    manual: bool
+    uncertainty_s: float | None
+    distance_km: float | None
+    s_time: float | None = None
+
+
+def pick_at(picks: Iterable[CatalogPick], station: str) -> CatalogPick | None:
+    """Return the first P pick at a station, ``NET.STA``. One made by hand comes before an automatic one."""
+    network, _, code = station.partition(".")
+    here = (pick for pick in picks if pick.station == code and (pick.network in (network, "") or not network))
+    return min(here, key=lambda pick: (not pick.manual, pick.time), default=None)
 
 
 class Review(StrEnum):
@@ -40,12 +61,6 @@ def review_of(certainty: str, mode: str, status: str) -> Review:
     return Review.AUTOMATIC if mode == "automatic" or status == "preliminary" else Review.UNSTATED
 
 
-def completed(origin: Origin, other: Origin) -> Origin:
-    """Return the origin, with the other's values for those that it lacks."""
-    lacking = (own.name for own in fields(origin) if getattr(origin, own.name) is None)
-    return replace(origin, **{name: getattr(other, name) for name in lacking})
-
-
 def disagrees(known: str, predicted: str) -> bool:
     """Whether a label or type contradicts a verdict. "Uncertain" and "not reported" contradict nothing."""
     return predicted != UNCERTAIN and label_named(known) not in ("", predicted)
@@ -70,10 +85,13 @@ class CatalogEvent:
         label = label_named(self.type)
         return label if trusted and label in (EARTHQUAKE, EXPLOSION) else ""
 
-    def may_be_at(self, time: float | None) -> bool:
-        return time is None or self.origin.time is None or abs(time - self.origin.time) <= MOST_RELOCATION_S
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The ids under which a table may know the event."""
+        return tuple(dict.fromkeys((self.name, self.public_id, self.public_id.rpartition("/")[2])))
 
     @property
-    def dated_name(self) -> str:
-        """A name for when an event of another day has the same id."""
-        return self.name if self.origin.time is None else f"{self.name}@{format_time(self.origin.time)[:16]}"
+    def account(self) -> Account:
+        """An event with no origin is known by the times of its picks."""
+        times = [pick.time for pick in self.picks] if self.origin.time is None else None
+        return Account(self.names, self.origin, (min(times), max(times)) if times else None)

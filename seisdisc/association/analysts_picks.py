@@ -1,0 +1,143 @@
+"""Keeping an analyst's picks and rejections with their stations and times, wherever the files have gone."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from seisdisc.association.decisions import report_unused
+from seisdisc.association.index import Index
+from seisdisc.association.stretches import Stretch
+from seisdisc.core.channels import station_of
+from seisdisc.core.event import Event, EventRow, GivenRecord
+from seisdisc.core.grouping import split_by
+from seisdisc.core.origin import Origin
+from seisdisc.core.row import Row
+from seisdisc.core.same_event import SAME_TIME_S, Account, Accounts, Match
+from seisdisc.io.edits import is_label_typed
+from seisdisc.io.rows import given_record, origin_of
+
+
+def take_out_moved_rows(stretches: list[Stretch]) -> tuple[list[Row], list[EventRow]]:
+    """Clear the rows of tables whose records are now in other files, as after folders are renumbered.
+
+    Return those rows, and their labels as decisions, which then find their events by time.
+    """
+    timed = [s for s in stretches if s.row.line and s.row.onset_time and station_of(s.row.channel)]
+    doubtful = [s for s in timed if not s.header.channels or (s.span and not _holds(s, s.row, exactly=True))]
+    index, moved = Index(stretches if doubtful else ()), {}
+    for stretch in doubtful:
+        row, time = stretch.row, stretch.row.onset_time or 0.0
+        others = (
+            s
+            for s in index.during(station_of(row.channel), (time, time))
+            if s.row.path not in (row.path, *row.other_files)
+        )
+        if any(_holds(other, row, exactly=_holds(stretch, row)) for other in others):
+            moved[id(stretch)] = row
+    # A row with no time has moved with the other rows of its event.
+    times = _event_times(moved.values())
+    untimed = (s for s in stretches if s.row.onset_time is None and _event_in_table(s.row) in times)
+    moved |= {id(stretch): stretch.row for stretch in (untimed if times else ())}
+    if moved:
+        stretches[:] = [s for s in stretches if id(s) not in moved or s.header.channels]
+        for stretch in (stretch for stretch in stretches if id(stretch) in moved):
+            row, stretch.origin = stretch.row, stretch.header.origin
+            stretch.row = (
+                Row(row.path, "", row.event, row.label, line=row.line) if row.given_event else Row(row.path)
+            )
+    labelled = {_event_in_table(r): r for r in moved.values() if is_label_typed(r) and not r.given_event}
+    decisions = [
+        EventRow(row.event, row.label, row.label, origin=Origin(times.get(key, row.onset_time)))
+        for key, row in labelled.items()
+    ]
+    return list(moved.values()), decisions
+
+
+def _event_in_table(row: Row) -> tuple[str, str]:
+    return row.line.table if row.line else "", row.event
+
+
+def _event_times(rows: Iterable[Row]) -> dict[tuple[str, str], float]:
+    """Return the first onset of each event that the rows name."""
+    timed = sorted(
+        (row for row in rows if row.event and row.onset_time), key=lambda row: -(row.onset_time or 0)
+    )
+    return {_event_in_table(row): row.onset_time or 0.0 for row in timed}
+
+
+def _holds(stretch: Stretch, row: Row, exactly: bool = False) -> bool:
+    """Whether the stretch holds the row's station at its onset and, if ``exactly``, so many seconds in."""
+    time, (start, end) = row.onset_time or 0.0, stretch.span or (0.0, 0.0)
+    is_there = station_of(row.channel) in stretch.header.stations and start <= time <= end
+    off_s = time - row.onset_s - stretch.header.first_sample if exactly and row.onset_s is not None else 0.0
+    return is_there and abs(off_s) <= SAME_TIME_S
+
+
+def with_picks(events: list[Event], rows: Sequence[Row], decisions: Sequence[EventRow]) -> list[Event]:
+    """Give events the analyst's picks and rejections in these rows, and report those that match none.
+
+    A row goes by its station and time, or by the time of its event's other rows or decision. With none, or
+    for a file with no date, its path decides.
+    """
+    times, rows = _event_times(rows), [row for row in rows if row.is_reviewed or _has_s_pick(row)]
+    if not rows:
+        return events
+    accounts, by_path = Accounts(event.account for event in events), defaultdict(list)
+    for number, event in enumerate(events):
+        for path in {path for record in event.records for path in record.paths}:
+            by_path[path].append(number)
+    decided = {
+        same[0].event: same[0].origin.time
+        for same in split_by(decisions, lambda d: d.event)
+        if len(same) == 1
+    }
+    found: dict[int, list[GivenRecord]] = defaultdict(list)
+    unused = []
+    for row in rows:
+        time = row.onset_time or row.origin or times.get(_event_in_table(row)) or decided.get(row.event)
+        numbers = _at_time(row, time, events, accounts) if time else []
+        if not numbers:
+            numbers = [number for number in by_path.get(row.path, ()) if not (time and events[number].span)]
+            numbers = [n for n in numbers if len(numbers) == 1 or events[n].id == row.event]
+        if numbers:
+            found[numbers[0]].append(given_record(row))
+        else:
+            unused.append(f"{row.event} {row.channel or row.path}".strip())
+    for number, reviewed in found.items():
+        events[number] = replace(events[number], reviewed=tuple(reviewed))
+    report_unused("picks and rejections of an analyst", unused)
+    return events
+
+
+def _has_s_pick(row: Row) -> bool:
+    return row.s_onset_s is not None and "s_onset_s" not in row.derived and "onset_s" in row.derived
+
+
+def _at_time(row: Row, time: float, events: Sequence[Event], accounts: Accounts) -> list[int]:
+    """Return the events that have the row's station at this time, best first.
+
+    Where events overlap, the better is the one whose origin agrees, or whose files start as the row's did.
+    """
+    station, name = station_of(row.channel), os.path.basename(row.path)
+    first_sample = time - (row.onset_s or 0.0)
+
+    def has_station(event: Event) -> bool:
+        names = (os.path.basename(path) for record in event.records for path in record.paths)
+        return station in event.stations if station else name in names
+
+    def distance_s(event: Event) -> float:
+        is_cut_file = event.span and event.origin.time is None
+        return abs((event.account.time or 0.0) - (first_sample if is_cut_file else row.origin or time))
+
+    matches = accounts.matches(Account((row.event,), origin_of([row]), (time, time)))
+    numbers = [
+        n for merit, n in matches if events[n].span and has_station(events[n]) and merit[0] >= Match.BY_NAME
+    ]
+    holding = [n for n in numbers if row.origin or _covers(events[n], time)]
+    return sorted(holding, key=lambda number: distance_s(events[number]))
+
+
+def _covers(event: Event, time: float) -> bool:
+    start, end = event.span or (0.0, 0.0)
+    return min(start, event.origin.time or start) - SAME_TIME_S <= time <= end + 5 * SAME_TIME_S

@@ -1,0 +1,138 @@
+"""A catalogue as a source of events: matched to event files and tables, and looked up in continuous data."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from seisdisc.association.headers import whole_span
+from seisdisc.association.index import Index
+from seisdisc.association.look_up import REACH_KM, Reading, look_up
+from seisdisc.association.naming import named
+from seisdisc.association.stretches import Stretch
+from seisdisc.core.catalog import CatalogEvent, pick_at
+from seisdisc.core.event import Event, Grouping
+from seisdisc.core.same_event import REGIONAL_TRAVEL_S, Account, Accounts
+
+
+def as_catalog_event(event: Event, known: CatalogEvent, by_time: bool = False) -> Event:
+    """Return the event with the origin and picks of the catalogue's event that it is."""
+    origin = event.origin.completed(known.origin)
+    return replace(
+        event, origin=origin, picks=known.picks, catalog=known, candidates=(), is_matched_by_time=by_time
+    )
+
+
+def with_catalog(
+    events: Sequence[Event], stretches: Sequence[Stretch], catalog: Sequence[CatalogEvent], reading: Reading
+) -> list[Event]:
+    """Match the events of files and tables to the catalogue's, and look up its events in the other data.
+
+    ``stretches`` are those of all the inputs. Plain event files that hold several of the catalogue's events
+    are taken as continuous data.
+    """
+    accounts = Accounts(known.account for known in catalog)
+    kept: list[Event] = []
+    places: dict[int, int] = {}  # For each of the catalogue's events, the place of its files' event.
+    freed: set[str] = set()
+    for event in events:
+        numbers, are_sure = _recorded(event, catalog, accounts, reading)
+        if are_sure and len(numbers) > 1 and _is_plain(event):
+            freed.update(path for record in event.records for path in record.paths)
+        elif not (are_sure and len(numbers) == 1):
+            kept.append(replace(event, candidates=tuple(catalog[n] for n in numbers)) if numbers else event)
+        elif numbers[0] in places and _can_join(first := kept[places[numbers[0]]], event):
+            kept[places[numbers[0]]] = _joined(first, event)
+        else:
+            places.setdefault(numbers[0], len(kept))
+            kept.append(_named_for_catalog(as_catalog_event(event, catalog[numbers[0]])))
+    index = Index(s for s in stretches if s.row.path in freed or _is_archive(s))
+    looked_up: dict[int, Event] = {}
+    for number, known in enumerate(catalog if index.stations else ()):
+        if number not in places:
+            event = look_up(
+                as_catalog_event(Event("", Grouping.CATALOG), known, by_time=True), index, reading
+            )
+            if event.records:
+                looked_up[id(known)] = replace(event, is_matched_by_time=not _has_arrival(event, reading))
+        elif kept[places[number]].grouping in (Grouping.TIME, Grouping.ORIGIN):
+            kept[places[number]] = look_up(kept[places[number]], index, reading)
+    matched, others = {id(catalog[number]) for number in places}, []
+    for event in kept:
+        found = [id(known) for known in event.candidates if id(known) in looked_up]
+        if len(found) == 1 and _is_plain(event) and _can_join(looked_up[found[0]], event):
+            looked_up[found[0]] = _joined(looked_up[found[0]], event)
+        elif event.candidates:
+            free = (
+                known for known in event.candidates if id(known) not in matched and id(known) not in looked_up
+            )
+            others.append(replace(event, candidates=tuple(free)))
+        else:
+            others.append(event)
+    return named([*others, *sorted(looked_up.values(), key=lambda event: event.span or (0.0, 0.0))], {})
+
+
+def _recorded(
+    event: Event, catalog: Sequence[CatalogEvent], accounts: Accounts, reading: Reading
+) -> tuple[list[int], bool]:
+    """Return the catalogue's events that may be this one, and whether their P waves are surely in its files.
+
+    Go by the origin, else by the picks and predicted arrivals, else by the name, and else by the time.
+    """
+    if event.origin.time is not None or not event.span:
+        best = accounts.best(Account((event.id,), event.origin))
+        return [best[1]] if best else [], True
+    start, end = event.span
+    inside, possible = [], []
+    for number in accounts.between(start - REGIONAL_TRAVEL_S, end):
+        trial = as_catalog_event(event, catalog[number])
+        arrivals = {station: reading.arrival(trial, station) for station in event.stations}
+        recorded = [station for station, time in arrivals.items() if time and start <= time < end]
+        if any(pick_at(trial.picks, s) or (reading.distance_km(trial, s) or 0) <= REACH_KM for s in recorded):
+            inside.append(number)
+        if recorded or not any(arrivals.values()):
+            possible.append(number)
+    same_name = [number for (_, shares_name, _), number in accounts.matches(event.account) if shares_name]
+    if same_name := [number for number in same_name if number in inside or not inside]:
+        return same_name[:1], True
+    if inside and not any(record.is_onset_given for record in event.records):
+        return inside, True
+    return possible, False
+
+
+def _has_arrival(event: Event, reading: Reading) -> bool:
+    return any(reading.arrival(event, station) for station in event.stations)
+
+
+def _is_plain(event: Event) -> bool:
+    """Whether the event is only files that cover one time, with no label or pick to keep."""
+    has_work = any(record.is_onset_given or record.rejected for record in event.records)
+    return event.grouping == Grouping.TIME and not (event.label or has_work)
+
+
+def _is_archive(stretch: Stretch) -> bool:
+    """Whether these are continuous data that no table or class folder gives to one event."""
+    row = stretch.row
+    return (
+        stretch.is_continuous and not row.given_event and bool(row.has_onset or row.origin or not row.label)
+    )
+
+
+def _can_join(first: Event, other: Event) -> bool:
+    free = (Grouping.TIME, Grouping.ORIGIN, Grouping.CATALOG)
+    return first.grouping in free and other.grouping in free and len({first.label, other.label, ""}) < 3
+
+
+def _joined(first: Event, other: Event) -> Event:
+    return replace(
+        first,
+        id="",
+        records=first.records + other.records,
+        label=first.label or other.label,
+        span=whole_span([first.span, other.span]),
+        stations=tuple(sorted({*first.stations, *other.stations})),
+    )
+
+
+def _named_for_catalog(event: Event) -> Event:
+    """An event keeps a name that its table, folder or file gives it, and else takes the catalogue's."""
+    is_kept = event.grouping == Grouping.TABLE or event.id.rpartition("/")[2] in event.records[0].path
+    return event if is_kept else replace(event, id="")

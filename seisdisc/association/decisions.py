@@ -1,0 +1,73 @@
+"""Finding the event that each row of a table of events is about."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from seisdisc.core.errors import InputError
+from seisdisc.core.event import Event, EventRow
+from seisdisc.core.results import EventResult
+from seisdisc.core.same_event import Account, Accounts, Match, match
+
+
+def match_rows(
+    rows: Sequence[EventRow], events: Sequence[Account]
+) -> tuple[dict[int, EventRow], list[EventRow]]:
+    """Return the row of each event that has one, by the event's place, and the rows that match none.
+
+    The best matches are made first, so an id that now stands for a neighbour does not take the row there.
+    """
+    accounts = Accounts(events)
+    bests = [(best, row) for row in rows if (best := accounts.best(row.account))]
+    found: dict[int, EventRow] = {}
+    used = set()
+    for (_, number), row in sorted(bests, key=lambda pair: pair[0][0], reverse=True):
+        first = found.setdefault(number, row)
+        is_repeat = first.event == row.event and match(first.account, row.account) > Match.BY_NAME
+        if first is row or is_repeat or None in (first.origin.time, row.origin.time):
+            if first.label and row.label and first.label != row.label:
+                labels = " and ".join(sorted((first.label, row.label)))
+                raise InputError(
+                    f"event {row.event} has two labels, {labels}, in tables of events; correct one"
+                )
+            found[number] = first if first.label or not row.label else row
+            used.add(id(row))
+    return found, [row for row in rows if id(row) not in used]
+
+
+def with_origins(events: list[Event], rows: Sequence[EventRow]) -> list[Event]:
+    """Give events the origins in a table of events, which tell the picker where to look."""
+    rows = [row for row in rows if row.is_origin]
+    for number, row in match_rows(rows, [event.account for event in events] if rows else [])[0].items():
+        event = events[number]
+        # Files may hold more than one event, so an origin within them is not enough.
+        if event.origin.time is None and row.event == event.id:
+            events[number] = replace(event, origin=event.origin.completed(row.origin))
+    return events
+
+
+def with_decisions(results: list[EventResult], rows: Sequence[EventRow]) -> list[EventResult]:
+    """Give events their labels, notes and places from tables of events, and report the rows that are left."""
+    found, unused = match_rows(rows, [result.account for result in results] if rows else [])
+    for number, row in found.items():
+        event, stations = results[number].event, results[number].stations
+        # `review` copies an event's place into its table, and the catalogue may relocate it later.
+        is_catalogued = event.catalog or "catalog_type" in stations[0].given.extra
+        place = replace(row.origin, time=None)
+        event = replace(
+            event,
+            decision=row,
+            origin=event.origin.completed(place) if is_catalogued else place.completed(event.origin),
+            label=row.label or event.label,
+            has_catalog_label=event.has_catalog_label and not row.label,
+        )
+        results[number] = results[number].with_event(event)
+    report_unused("rows of a table of events", [row.event for row in unused])
+    return results
+
+
+def report_unused(what: str, names: Sequence[str]) -> None:
+    if names:
+        message = "These %s match no event of this run, and are not used (%d): %s"
+        shown = ", ".join(map(repr, names[:5])) + ", ..." * (len(names) > 5)
+        logging.getLogger("seisdisc").warning(message, what, len(names), shown)

@@ -1,0 +1,52 @@
+"""Which pick stands for a station: an analyst's, else its row's, else its event's."""
+
+import os
+
+from seisdisc.core.catalog import pick_at
+from seisdisc.core.channels import station_of
+from seisdisc.core.event import Event, GivenRecord
+from seisdisc.core.row import OnsetSource
+
+
+def with_event_picks(given: GivenRecord, event: Event, first_sample: float) -> GivenRecord:
+    """Add what the event knows of the record's station. Onsets count from the time ``first_sample``."""
+    if event.picks and (pick := pick_at(event.picks, station_of(given.channel))):
+        if not given.is_onset_given:
+            given = given.without_onset()._replace(
+                onset_time=pick.time,
+                onset_source=OnsetSource.TABLE,
+                onset_uncertainty_s=pick.uncertainty_s,
+                is_onset_given=True,
+            )
+        if pick.s_time and given.s_onset_s is None:
+            given = given._replace(s_onset_s=round(pick.s_time - first_sample, 4))
+    for reviewed in event.reviewed:
+        if _is_same_station(reviewed, given):
+            given = _with_review(given, reviewed, first_sample)
+    return given
+
+
+def _is_same_station(reviewed: GivenRecord, given: GivenRecord) -> bool:
+    if station := station_of(reviewed.channel):
+        return station == station_of(given.channel)
+    return os.path.basename(reviewed.path) in map(os.path.basename, given.paths)
+
+
+def _with_review(given: GivenRecord, reviewed: GivenRecord, first_sample: float) -> GivenRecord:
+    """The file may have been cut again since the review, so the onsets go by their time if they have one."""
+    if reviewed.onset_time is not None:
+        onset_s = reviewed.onset_time - first_sample
+        reviewed = reviewed.shifted(onset_s - (reviewed.onset_s or 0.0))._replace(onset_s=onset_s)
+    if reviewed.onset_source == OnsetSource.MANUAL:
+        given = given.without_onset()._replace(
+            onset_s=reviewed.onset_s,
+            onset_source=OnsetSource.MANUAL,
+            onset_uncertainty_s=reviewed.onset_uncertainty_s,
+            is_onset_given=True,
+        )
+    return given._replace(
+        s_onset_s=given.s_onset_s if reviewed.s_onset_s is None else reviewed.s_onset_s,
+        quality=given.quality if reviewed.quality is None else reviewed.quality,
+        rejected=given.rejected or reviewed.rejected,
+        is_from_review=True,
+    )

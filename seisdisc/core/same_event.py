@@ -1,0 +1,142 @@
+"""The one rule for whether two accounts are of the same event.
+
+It serves tables, event files, catalogues, decisions and the history. Times decide, and a name only helps.
+"""
+
+from bisect import bisect
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from seisdisc.core.origin import NO_ORIGIN, Origin
+from seisdisc.core.record import SECONDS_PER_DAY, Span, great_circle_km
+
+SAME_TIME_S = 2.0
+"""Two readings of one origin time, or of one onset, differ by less."""
+LOCAL_TRAVEL_S = 30.0
+"""P follows a local event's origin within this time. An event that keeps its name may move as far."""
+REGIONAL_TRAVEL_S = 300.0
+"""P reaches 2,000 km within this time."""
+LONGEST_TRAVEL_S = 1800.0
+"""P reaches any station on Earth within this time."""
+SAME_PLACE_KM = 200.0
+
+
+class Match(IntEnum):
+    """How well two accounts agree. Only ``NONE`` is false, and a higher value is a better match."""
+
+    NONE = 0
+    BY_NAME = 1
+    POSSIBLE = 2
+    EXACT = 3
+
+
+class Account(NamedTuple):
+    """What one source says of an event. ``span`` has its first and last onsets, or the ends of its files."""
+
+    names: tuple[str, ...] = ()
+    origin: Origin = NO_ORIGIN
+    span: Span | None = None
+
+    @property
+    def time(self) -> float | None:
+        """The origin time or, failing that, the start of the span."""
+        return self.span[0] if self.origin.time is None and self.span else self.origin.time
+
+    @property
+    def end(self) -> float | None:
+        return self.span[1] if self.span else self.origin.time
+
+    def shares_name(self, other: "Account") -> bool:
+        return any(name in other.names for name in self.names if name)
+
+
+def match(a: Account, b: Account) -> Match:
+    """Return how well two accounts agree on being one event.
+
+    >>> decided = Account(("001",), span=(105.0, 105.0))
+    >>> renamed, neighbour = Account(("002",), span=(101.0, 112.0)), Account(("001",), Origin(300.0))
+    >>> match(decided, renamed), match(decided, neighbour)
+    (<Match.POSSIBLE: 2>, <Match.NONE: 0>)
+    """
+    by_name = Match.BY_NAME if a.shares_name(b) else Match.NONE
+    if a.time is None or b.time is None:
+        return by_name
+    earlier, apart_s = a if a.time <= b.time else b, abs(a.time - b.time)
+    if apart_s <= SAME_TIME_S:
+        places = a.origin.place, b.origin.place
+        is_elsewhere = places[0] and places[1] and great_circle_km(*places[0], *places[1]) > SAME_PLACE_KM
+        return by_name if is_elsewhere else Match.EXACT
+    if a.origin.time is not None and b.origin.time is not None:
+        return by_name if apart_s <= LOCAL_TRAVEL_S else Match.NONE
+    gap_s = max(a.time, b.time) - (earlier.end or 0.0)
+    # After an origin alone, the time that P travels is still to come.
+    possible_s, named_s = (
+        (SAME_TIME_S, LOCAL_TRAVEL_S) if earlier.span else (LOCAL_TRAVEL_S, LONGEST_TRAVEL_S)
+    )
+    return Match.POSSIBLE if gap_s <= possible_s else by_name if gap_s <= named_s else Match.NONE
+
+
+def could_be_same(apart_s: np.ndarray, has_same_name: np.ndarray) -> np.ndarray:
+    """Return which events cannot be told from another for certain, given the times between them, or NaN.
+
+    This keeps an event out of the evidence on itself. Either time may be the origin or a regional onset,
+    and a table with the event's own name may be in local time.
+    """
+    return (apart_s < REGIONAL_TRAVEL_S) | (has_same_name & ~(apart_s > SECONDS_PER_DAY))
+
+
+class Accounts:
+    """Many accounts, among which the matches of another are found without comparing it with each."""
+
+    def __init__(self, accounts: Iterable[Account]) -> None:
+        self.accounts = list(accounts)
+        self._by_name: dict[str, list[int]] = {}
+        for number, account in enumerate(self.accounts):
+            for name in account.names:
+                self._by_name.setdefault(name, []).append(number)
+        self._times = sorted((a.time, n) for n, a in enumerate(self.accounts) if a.time is not None)
+        self._longest_s = max((a.end - a.time for a in self.accounts if a.end and a.time), default=0.0)
+
+    def between(self, start: float, end: float) -> list[int]:
+        """Return the numbers of the accounts whose times lie in a span, in order of time."""
+        first, stop = bisect(self._times, (start, -1)), bisect(self._times, (end, len(self.accounts)))
+        return [number for _, number in self._times[first:stop]]
+
+    def matches(self, other: Account) -> list[tuple[tuple[Match, bool, float], int]]:
+        """Return the matching accounts' numbers, best first, each after its merit.
+
+        Of equal matches the one with the same name is better, and then the nearer in time.
+        """
+        numbers = {number for name in other.names for number in self._by_name.get(name, ())}
+        if other.time is not None and other.end is not None:
+            numbers.update(
+                self.between(other.time - self._longest_s - LOCAL_TRAVEL_S, other.end + LOCAL_TRAVEL_S)
+            )
+        found = []
+        for number, account in ((number, self.accounts[number]) for number in sorted(numbers)):
+            if agreement := match(account, other):
+                apart_s = abs(account.time - other.time) if account.time and other.time else 0.0
+                found.append(((agreement, account.shares_name(other), -apart_s), number))
+        return sorted(found, key=lambda pair: pair[0], reverse=True)
+
+    def best(self, other: Account) -> tuple[tuple[Match, bool, float], int] | None:
+        """Return the best match. There is none if two match equally well and neither has the name."""
+        found = self.matches(other)
+        if not found or (len(found) > 1 and found[0][0][:2] == found[1][0][:2] and not found[0][0][1]):
+            return None
+        return found[0]
+
+
+def same_events(accounts: Sequence[Account]) -> Iterator[list[int]]:
+    """Yield the numbers of the accounts in groups that each match their earliest. All need a time."""
+    group: list[int] = []
+    for number in sorted(range(len(accounts)), key=lambda number: accounts[number].time or 0.0):
+        if group and not match(accounts[group[0]], accounts[number]):
+            yield group
+            group = []
+        group.append(number)
+    if group:
+        yield group

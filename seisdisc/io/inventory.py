@@ -1,0 +1,213 @@
+"""Reading a station inventory, and finding the stations round an event."""
+
+import csv
+import hashlib
+import io
+import math
+import os
+import re
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from seisdisc.core import channels
+from seisdisc.core.errors import InputError, UsageError
+from seisdisc.core.origin import Origin
+from seisdisc.core.record import great_circle_km
+from seisdisc.io.cells import NO_VALUE, from_text, parse_number, parse_time_limit
+from seisdisc.io.documents import read_bytes
+from seisdisc.io.table import HEADER_WITHIN_LINES, folded_name
+
+InventoryInput = Any
+"""A file, or an ObsPy ``Inventory``."""
+
+CSV_COLUMNS = {
+    "station": ("station", "station_code", "sta", "station_id", "id", "code", "name"),
+    "latitude": ("latitude", "lat", "stla", "station_latitude"),
+    "longitude": ("longitude", "lon", "long", "lng", "stlo", "station_longitude"),
+    "network": ("network", "network_code", "net"),
+    "elevation_m": ("elevation_m", "elevation", "elev_m", "elev", "stel"),
+}
+"""The names that each column of a CSV inventory may have. The first three columns are needed."""
+
+
+class ChannelEpoch(NamedTuple):
+    """Where and when a channel stood. ``channel`` is empty where the inventory stops at the stations."""
+
+    network: str
+    station: str
+    location: str
+    channel: str
+    latitude: float
+    longitude: float
+    start: float = -math.inf
+    end: float = math.inf
+    rate_hz: float | None = None
+    dip_deg: float | None = None
+    elevation_m: float = 0.0
+
+    @property
+    def is_upright(self) -> bool:
+        return abs(abs(self.dip_deg or 0) - 90) < 5
+
+    @property
+    def sensor(self) -> tuple[object, ...]:
+        return self.network, self.station, self.location, self.channel[:2], self.start
+
+
+Nearby = dict[tuple[str, str], tuple[float, ChannelEpoch]]
+"""Distances in km and channels, by network and station."""
+
+
+class Inventory:
+    """The usable verticals of an inventory, and the channels that match ``pattern``, the best first."""
+
+    def __init__(self, epochs: Sequence[ChannelEpoch] = (), pattern: str | None = None) -> None:
+        upright = {epoch.sensor for epoch in epochs if epoch.is_upright}
+
+        def is_usable(epoch: ChannelEpoch) -> bool:
+            if not epoch.channel or (pattern and channels.matches(epoch.channel, pattern)):
+                return True
+            # The dip decides. Many inventories leave it out or at 0, so then the name does.
+            code = epoch.channel[:-1] + "Z" if epoch.is_upright else epoch.channel
+            is_vertical = channels.named_vertical(code) and (epoch.is_upright or epoch.sensor not in upright)
+            return is_vertical and (epoch.rate_hz or 100) >= channels.LOWEST_RATE_HZ
+
+        self.epochs = sorted(
+            filter(is_usable, epochs),
+            key=lambda e: (not e.channel, channels.rank(e.channel[:2] + "Z", e.rate_hz or 100), e[:8]),
+        )
+        self._by_code: dict[str, list[ChannelEpoch]] = {}
+        for epoch in self.epochs:
+            self._by_code.setdefault(epoch.station, []).append(epoch)
+
+    def __bool__(self) -> bool:
+        return bool(self.epochs)
+
+    def __repr__(self) -> str:
+        return f"Inventory({hashlib.sha256(repr(self.epochs).encode()).hexdigest()[:12]})"
+
+    def epoch(self, station: str, time: float | None) -> ChannelEpoch | None:
+        """Return the best channel of a station, ``NET.STA``, at a time. Either side may lack the network."""
+        network, _, code = station.partition(".")
+        for epoch in self._by_code.get(code, ()):
+            is_running = time is None or epoch.start <= time <= epoch.end
+            if is_running and (epoch.network in (network, "") or not network):
+                return epoch
+        return None
+
+    def distance_km(self, origin: Origin, station: str) -> float | None:
+        """Return the distance from the epicentre to a station, if both places are known."""
+        if not (self.epochs and origin.place and (epoch := self.epoch(station, origin.time))):
+            return None
+        return round(great_circle_km(*origin.place, epoch.latitude, epoch.longitude), 2)
+
+    def around(self, origin: Origin, within_km: float, named: Sequence[str]) -> Nearby:
+        """Return each station's best channel, nearest first. Those ``named`` may be at any distance."""
+        best: Nearby = {}
+        if origin.place and origin.time is not None:
+            for epoch in self.epochs:
+                key = epoch.network, epoch.station
+                if key not in best and epoch.start <= origin.time <= epoch.end:
+                    best[key] = great_circle_km(*origin.place, epoch.latitude, epoch.longitude), epoch
+        near = (item for item in best.items() if item[1][0] <= within_km or item[0][1] in named)
+        return dict(sorted(near, key=lambda item: item[1][0]))
+
+
+def read_epochs(source: InventoryInput) -> list[ChannelEpoch]:
+    """Return the channels of an inventory's file, or of an ObsPy ``Inventory``."""
+    if hasattr(source, "networks"):
+        return _from_obspy(source)
+    if not isinstance(source, str | os.PathLike):
+        raise UsageError(f"an inventory is a file or an ObsPy Inventory, not {source!r}")
+    if not (epochs := parse_inventory(read_bytes(os.fspath(source)), os.fspath(source))):
+        raise InputError(f"{source} lists no station")
+    return epochs
+
+
+def parse_inventory(content: bytes, name: str) -> list[ChannelEpoch]:
+    """FDSN station text is read here, since ObsPy refuses all of it for one odd line."""
+    if not re.match(rb"[\s\0\xef\xbb\xbf\xff\xfe]*<|\d{6}V", content):
+        lines = content.decode("utf-8-sig", "replace").strip().splitlines()
+        if lines and re.match(r"#\s*Network\s*\|", lines[0], re.IGNORECASE):
+            return [epoch for line in lines if (epoch := _text_epoch([c.strip() for c in line.split("|")]))]
+        if (epochs := _csv_epochs(lines, name)) is not None:
+            return epochs
+    import obspy
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _from_obspy(obspy.read_inventory(io.BytesIO(content), level="channel"))
+    except Exception as error:  # Each of ObsPy's readers fails in its own way.
+        raise InputError(
+            f"{name} cannot be read as StationXML, FDSN station text, SeisComP XML, dataless SEED, "
+            "or a UTF-8 CSV file with station, latitude and longitude"
+        ) from error
+
+
+def _text_epoch(cells: list[str]) -> ChannelEpoch | None:
+    """Read a line of 17 cells for a channel or 8 for a station. Any other, such as the header, is None."""
+    with suppress(ValueError, IndexError):
+        start, end = (
+            parse_time_limit(cell) if cell else limit
+            for cell, limit in zip(cells[-2:], (-math.inf, math.inf), strict=True)
+        )
+        is_channel = len(cells) >= 17
+        codes = (cells[2].strip("-"), cells[3]) if is_channel else ("", "")
+        latitude, longitude, elevation = cells[4:7] if is_channel else cells[2:5]
+        rate_hz, dip_deg, elevation_m = (
+            None if cell.lower() in NO_VALUE else float(cell)
+            for cell in (*((cells[-3], cells[9]) if is_channel else ("", "")), elevation)
+        )
+        place = float(latitude), float(longitude)
+        return ChannelEpoch(
+            cells[0], cells[1], *codes, *place, start, end, rate_hz, dip_deg, elevation_m or 0.0
+        )
+    return None
+
+
+def _csv_epochs(lines: list[str], name: str) -> list[ChannelEpoch] | None:
+    """Return the stations of a CSV table, or ``None`` if the lines are no such table."""
+    for first, line in enumerate(lines[:HEADER_WITHIN_LINES]):
+        for delimiter in ",;\t":
+            header = [folded_name(cell) for cell in line.split(delimiter)]
+            places = [
+                next((header.index(n) for n in names if n in header), None) for names in CSV_COLUMNS.values()
+            ]
+            if None not in places[:3]:
+                rows = csv.reader(lines[first + 1 :], delimiter=delimiter, skipinitialspace=True)
+                return [
+                    _csv_epoch(cells + [""] * len(header), places, f"{name}, row {number}")
+                    for number, cells in enumerate(rows, first + 2)
+                    if any(map(str.strip, cells)) and list(map(folded_name, cells)) != header
+                ]
+    return None
+
+
+def _csv_epoch(cells: list[str], places: list[int | None], where: str) -> ChannelEpoch:
+    code, *place, network, elevation = ("" if n is None else from_text(cells[n]) for n in places)
+    try:
+        latitude, longitude = (parse_number(cell.removesuffix("°"), decimal_comma=True) for cell in place)
+        elevation_m = 0.0 if elevation.lower() in NO_VALUE else parse_number(elevation)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+    if not code or abs(latitude) > 90 or abs(longitude) > 360:
+        raise InputError(f"{where}: give the station as NET.STA, and its latitude and longitude in degrees")
+    network, station = code.split(".")[:2] if "." in code else (network, code)
+    return ChannelEpoch(network, station, "", "", latitude, longitude, elevation_m=elevation_m)
+
+
+def _from_obspy(inventory: Any) -> list[ChannelEpoch]:
+    epochs = []
+    for network, station in ((each, station) for each in inventory for station in each):
+        for node in station.channels or [station]:
+            codes = (node.location_code.strip("- "), node.code) if station.channels else ("", "")
+            start = -math.inf if node.start_date is None else node.start_date.timestamp
+            end = math.inf if node.end_date is None else node.end_date.timestamp
+            place = float(node.latitude), float(node.longitude), start, end
+            sensor = getattr(node, "sample_rate", None), getattr(node, "dip", None)
+            rate_hz, dip_deg = (None if value is None else float(value) for value in sensor)
+            names = network.code, station.code, *codes
+            epochs.append(ChannelEpoch._make((*names, *place, rate_hz, dip_deg, float(node.elevation))))
+    return epochs

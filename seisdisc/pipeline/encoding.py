@@ -1,0 +1,105 @@
+"""The plain form in which a batch's results travel and are stored.
+
+It is JSON, column by column. Unlike a pickle, that cannot run code when a journal is read again.
+"""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields, replace
+from functools import lru_cache
+from itertools import islice
+from operator import attrgetter
+from typing import Any, TypeVar
+
+from seisdisc.core.event import Event, GivenRecord, Pick
+from seisdisc.core.origin import Origin
+from seisdisc.core.reasons import NO_REASON, Flag, Reason
+from seisdisc.core.record import Header
+from seisdisc.core.results import EventResult, StationResult
+from seisdisc.core.row import NO_EXTRA, OnsetSource, TableLine
+from seisdisc.pipeline.event_results import MeasuredEvent
+
+Value = TypeVar("Value")
+
+_MEASURED = [field.name for field in fields(StationResult)][2:]
+_measured_values = attrgetter(*_MEASURED)
+_SOURCES = {str(source): source for source in OnsetSource}
+
+
+@lru_cache(maxsize=32_768)
+def _shared(value: Value) -> Value:
+    """Return an equal value that is in memory already, if there is one."""
+    return value
+
+
+@lru_cache(maxsize=4096)
+def _flags(*names: str) -> tuple[Flag, ...]:
+    return tuple(map(Flag, names))
+
+
+_reason = lru_cache(maxsize=4096)(
+    lambda code, sentence: Reason(code).because(sentence) if code else NO_REASON
+)
+
+# Repeated values are kept once: a large run holds hundreds of thousands of results.
+_RESTORE: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("channel", "label", "station"), sys.intern),
+    **dict.fromkeys(("snr", "ps_ratio", "scallop_hz", "scallop_strength", "rg_ratio"), _shared),
+    "onset_source": _SOURCES.get,
+    "reason": lambda pair: _reason(*pair),
+    "flags": lambda flags: _flags(*flags),
+    "other_files": tuple,
+    "extra": lambda extra: extra or NO_EXTRA,
+    "line": lambda line: line and TableLine(sys.intern(line[0]), line[1]),
+    "pick": lambda pick: pick and Pick(pick[0], _SOURCES[pick[1]], pick[2], pick[3]),
+    "header": lambda header: header and Header(tuple(header[0]), header[1] and tuple(header[1]), *header[2:]),
+}
+
+
+def encode(measured: Sequence[MeasuredEvent], events: Sequence[Event]) -> str:
+    """Of each event, only what has changed from the batch's ``events`` is kept."""
+    changes = []
+    for place, event, stations in measured:
+        candidates = events[place].candidates
+        chosen = next((n for n, known in enumerate(candidates) if known is event.catalog), None)
+        changes.append(
+            (place, len(stations), event.id, event.origin.values, chosen, event.is_matched_by_time)
+        )
+    results = [each.result for event in measured for each in event.stations]
+    columns: list[Any] = list(zip(*map(_measured_values, results), strict=True))
+    if columns:
+        columns[_MEASURED.index("reason")] = [(each.reason.code, each.reason.sentence) for each in results]
+    return json.dumps([changes, list(zip(*(each.given for each in results), strict=True)), columns])
+
+
+def decode(text: str, events: Sequence[Event]) -> list[EventResult]:
+    """Return the results of a batch's ``events``. Their given records are now with their stations."""
+    changes, given_columns, columns = json.loads(text)
+    if not changes:
+        return []
+    givens = map(GivenRecord, *_restored(GivenRecord._fields, given_columns))
+    values = zip(givens, *_restored(_MEASURED, columns), strict=True)
+    results = []
+    for place, count, name, origin, chosen, by_time in changes:
+        event = events[place]
+        known = event.catalog if chosen is None else event.candidates[chosen]
+        event = replace(
+            event,
+            id=name,
+            records=(),
+            origin=event.origin if tuple(origin) == event.origin.values else Origin(*origin),
+            picks=known.picks if known else event.picks,
+            catalog=known,
+            candidates=(),
+            is_matched_by_time=by_time,
+        )
+        results.append(
+            EventResult(event, tuple(StationResult(event, *each) for each in islice(values, count)))
+        )
+    return results
+
+
+def _restored(names: Iterable[str], columns: list[list[Any]]) -> list[Iterable[Any]]:
+    named = zip(names, columns, strict=True)
+    return [map(_RESTORE[name], column) if name in _RESTORE else column for name, column in named]

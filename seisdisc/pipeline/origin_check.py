@@ -1,0 +1,95 @@
+"""Whether an origin fits the records: P must follow it by a time that the distance, or S minus P, allows."""
+
+import math
+from collections.abc import Sequence
+from enum import IntEnum
+
+from seisdisc.association.catalog import as_catalog_event
+from seisdisc.association.look_up import Reading
+from seisdisc.core.catalog import CatalogEvent, pick_at
+from seisdisc.core.channels import station_of
+from seisdisc.core.event import Event, Pick
+from seisdisc.core.reasons import Reason
+from seisdisc.core.results import StationResult
+from seisdisc.core.same_event import LOCAL_TRAVEL_S, SAME_TIME_S
+from seisdisc.core.travel_times import S_LAG_OVER_TRAVEL, p_travel_limits_s
+
+ORIGIN_MISMATCH = Reason.ORIGIN_MISMATCH.because(
+    "P comes too soon or too late for the origin time, given the distance or the S wave; check the origin"
+)
+NOT_THIS_EVENT = Reason.OTHER_EVENT.because(
+    "its onset does not fit a local event at this origin; if the station is far away, give --inventory"
+)
+
+
+class Fit(IntEnum):
+    CONTRADICTS = -1
+    UNTESTED = 0
+    CONFIRMS = 1
+
+
+def travel_fit(pick: Pick, origin_s: float, distance_km: float | None, depth_km: float | None = None) -> Fit:
+    """Return what a station's pick says of an origin at ``origin_s``, on the pick's clock.
+
+    An automatic S pick may be Rg or Lg, so it contradicts only a travel time that is off by a factor of two.
+
+    >>> pick = Pick(40.0, "auto", s_onset_s=43.0)
+    >>> [travel_fit(pick, origin_s, None).name for origin_s in (36.0, 32.0, 7.0)]
+    ['CONFIRMS', 'UNTESTED', 'CONTRADICTS']
+    """
+    travel_s = pick.onset_s - origin_s
+    by_s = None if pick.s_onset_s is None else (pick.s_onset_s - pick.onset_s) / S_LAG_OVER_TRAVEL
+    if by_s is not None and abs(travel_s - by_s) <= SAME_TIME_S + by_s / 4:
+        return Fit.CONFIRMS
+    if distance_km is not None:
+        soonest_s, latest_s = (
+            p_travel_limits_s(distance_km)[0],
+            p_travel_limits_s(math.hypot(distance_km, depth_km or 0))[1],
+        )
+        return Fit.CONFIRMS if soonest_s <= travel_s <= latest_s else Fit.CONTRADICTS
+    soonest_s, latest_s = (0.0, math.inf) if by_s is None else (by_s / 2, 2 * by_s)
+    is_allowed = soonest_s - 2 * SAME_TIME_S <= travel_s <= latest_s + 2 * SAME_TIME_S
+    return Fit.UNTESTED if is_allowed else Fit.CONTRADICTS
+
+
+def may_lack_seconds(origin_time: float | None) -> bool:
+    """Whether an origin is on a whole minute, as a spreadsheet leaves it when it drops the seconds."""
+    return origin_time is not None and origin_time % 60 == 0
+
+
+def choose_candidate(event: Event, picked: Sequence[StationResult], reading: Reading) -> Event:
+    """Return the event as the one of its candidates that its onsets fit, which were picked without an origin.
+
+    If nothing confirms any, a near one is taken by time alone.
+    """
+    onsets = [each for each in picked if each.pick and each.onset_time and not each.reason]
+    if not onsets:
+        start, end = event.span or (0.0, 0.0)
+        near = [c for c in event.candidates if start - LOCAL_TRAVEL_S <= (c.account.time or 0.0) <= end]
+        return as_catalog_event(event, near[0], by_time=True) if len(near) == 1 else event
+    first = min(each.onset_time or 0.0 for each in onsets)
+
+    def merit(known: CatalogEvent) -> tuple[int, float]:
+        trial = as_catalog_event(event, known)
+        return sum(_candidate_fit(trial, each, reading) for each in onsets), known.account.time or 0.0
+
+    merits = [(*merit(known), known) for known in event.candidates]
+    fitting = [
+        m for m in merits if m[0] > 0 or (m[0] == 0 and -SAME_TIME_S <= first - m[1] <= LOCAL_TRAVEL_S)
+    ]
+    if not fitting:
+        return event
+    support, _, known = max(fitting, key=lambda each: each[:2])
+    return as_catalog_event(event, known, by_time=not support)
+
+
+def _candidate_fit(trial: Event, result: StationResult, reading: Reading) -> Fit:
+    assert result.pick and result.onset_time
+    station = station_of(result.given.channel)
+    if picked := pick_at(trial.picks, station):
+        return Fit.CONFIRMS if abs(picked.time - result.onset_time) <= SAME_TIME_S else Fit.CONTRADICTS
+    if trial.origin.time is None:
+        return Fit.UNTESTED
+    distance_km = reading.distance_km(trial, station) or result.given.distance_km
+    origin_s = trial.origin.time - result.onset_time + result.pick.onset_s
+    return travel_fit(result.pick, origin_s, distance_km, trial.origin.depth_km)

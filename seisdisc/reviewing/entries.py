@@ -1,0 +1,101 @@
+"""The events of the review page, with those that most need an analyst first."""
+
+import os
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Any
+
+from seisdisc.classification import Classification, Judged
+from seisdisc.core.catalog import disagrees
+from seisdisc.core.event import EventRow
+from seisdisc.core.labels import EXPLOSION, UNCERTAIN, label_named
+from seisdisc.core.reasons import Reason
+from seisdisc.core.results import EventResult, Verdict
+from seisdisc.core.row import Row
+from seisdisc.models.model import Calibration
+from seisdisc.pipeline.vote import is_too_deep
+from seisdisc.reports.numbers import shown_probability
+
+if TYPE_CHECKING:
+    from seisdisc.history.look_alikes import LookAlike
+
+KINDS = ("conflict", "disagrees", "uncertain", "no-record", "confident")
+MOST_EVENTS = 3000
+
+
+@dataclass(frozen=True)
+class Entry:
+    """``known`` is the catalogue's type or the table's label, and ``review`` how far it can be trusted."""
+
+    result: EventResult
+    verdict: Verdict
+    rows: list[Row]
+    decision: EventRow
+    known: str
+    review: str
+    like: "LookAlike | None"
+
+    @property
+    def kind(self) -> str:
+        verdict = self.verdict
+        if verdict.reason.code == Reason.CONFLICT:
+            return "conflict"
+        if verdict.p_explosion is None:
+            return "no-record"
+        if disagrees(self.known, verdict.predicted):
+            return "disagrees"
+        return "uncertain" if verdict.reason else "confident"  # A forced label keeps its reason.
+
+    @property
+    def urgency(self) -> tuple[bool, int, float]:
+        """The surest disagreements come first, and the least sure of the confident verdicts."""
+        probability = self.verdict.p_explosion or 0.0
+        sureness = abs(probability - 0.5)
+        within_kind = {"disagrees": -sureness, "confident": sureness}.get(self.kind, -probability)
+        return bool(self.decision.label), KINDS.index(self.kind), within_kind
+
+    def summary(self, calibration: Calibration) -> dict[str, Any]:
+        """Return all that the page knows of the event before it has the waveforms."""
+        verdict = self.verdict
+        decided = replace(verdict, p_explosion=float(self.decision.label == EXPLOSION), p_waveform=None)
+        # Accepting "explosion" keeps a catalogue's more exact type, such as "mining explosion".
+        agreed = self.known if label_named(self.known) == verdict.predicted else verdict.predicted
+        words = (word for row in self.rows for word in (station_name(row), row.reason, *row.flags))
+        return {field.name: getattr(verdict, field.name) for field in fields(Verdict)} | {
+            "id": verdict.event,
+            "shown_p": shown_probability(verdict, calibration),
+            "kind": self.kind,
+            "known": self.known,
+            "review": self.review,
+            "code": verdict.reason.code,
+            "disagrees": disagrees(self.known, verdict.predicted),
+            "too_deep": is_too_deep(decided if self.decision.label else verdict),
+            "accepted": "" if verdict.predicted == UNCERTAIN else agreed,
+            "decision": self.decision.type,
+            "label": self.decision.label,
+            "note": self.decision.note,
+            "station_words": " ".join(dict.fromkeys(words)),
+        }
+
+
+def entries_of(classification: Classification) -> list[Entry]:
+    """Return the events to list, in order of urgency."""
+    judged = sorted(classification.judged, key=lambda each: each.verdict.event)
+    entries = (entry_of(each, classification) for each in judged)
+    return sorted(entries, key=lambda entry: entry.urgency)[:MOST_EVENTS]
+
+
+def entry_of(judged: Judged, classification: Classification) -> Entry:
+    result, event = judged.result, judged.result.event
+    decision, extra = event.decision or EventRow(event.id), result.stations[0].given.extra
+    label = "" if decision.label else event.label
+    known, review = extra.get("catalog_type", label), extra.get("catalog_review", "")
+    if event.catalog and event.catalog.type:
+        known, review = event.catalog.type, event.catalog.review
+    if label and not event.has_catalog_label and label != label_named(known):
+        known, review = label, ""  # A person has corrected the catalogue in the table.
+    like = judged.evidence.like if judged.evidence else None
+    return Entry(result, judged.verdict, classification.rows_of(result), decision, known, review, like)
+
+
+def station_name(row: Row) -> str:
+    return row.channel.strip(".") or os.path.basename(row.path)
