@@ -107,6 +107,9 @@ class EventRow:
     origin: Origin = NO_ORIGIN
     is_origin: bool = False
     """Whether the time is from a column ``origin``. A ``time`` may also be the first onset."""
+    analyst: str = ""
+    decided_at: float | None = None
+    """When the type was decided, in POSIX seconds."""
 
     @property
     def account(self) -> Account:

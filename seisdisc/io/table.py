@@ -8,6 +8,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple, TextIO
@@ -15,7 +16,7 @@ from typing import Any, NamedTuple, TextIO
 from seisdisc.core.errors import InputError
 from seisdisc.core.event import EventRow
 from seisdisc.core.row import NO_EXTRA, Row, TableLine
-from seisdisc.io.cells import as_text, from_text
+from seisdisc.io.cells import as_text, from_text, parse_time_limit
 from seisdisc.io.columns import (
     COLUMNS,
     FIELDS,
@@ -32,6 +33,7 @@ from seisdisc.io.outputs import StrPath, atomic
 from seisdisc.io.rows import origin_of
 
 HEADER_WITHIN_LINES = 30
+NOTE_COLUMNS = ("note", "notes", "comment")
 UNITS = {"s": "s sec secs second seconds", "km": "km kilometres kilometers", "": "utc deg degrees ml mw text"}
 OTHER_UNITS = "ms samples min m mi miles"
 
@@ -144,13 +146,18 @@ def _table(file: TextIO, name: str, folder: str, layout: Layout) -> Table:
 
 
 def _find_header(file: TextIO, path: str, layout: Layout) -> int:
-    """Return the number of the first line with a cell that names the path or, failing that, the event."""
+    """Return the number of the first line that names the path, or the event and its label or note.
+
+    Failing that, a line that names the event will do. A title may name the event too, and a note a path.
+    """
     lines = list(itertools.islice(iter(lambda: file.readline(100_000), ""), HEADER_WITHIN_LINES))
-    for column, least in (("path", 1), ("event", 2)):
-        names = {column, *SYNONYMS[column].split()}
+    paths, events = ({column, *SYNONYMS[column].split()} for column in ("path", "event"))
+    for is_last_resort in (False, True):
         for (number, line), delimiter in itertools.product(enumerate(lines, 1), ",;\t"):
             header = next(csv.reader([line.replace("\0", "")], delimiter=delimiter, skipinitialspace=True))
-            if len(header) >= least and not names.isdisjoint(map(folded_name, header)):
+            names = set(map(folded_name, header))
+            has_more = len(header) > 1 if is_last_resort else names & {"label", *NOTE_COLUMNS}
+            if names & paths or (names & events and has_more):
                 file.seek(0)
                 layout.title = "".join([file.readline() for _ in range(number)][:-1])
                 layout.header, layout.delimiter = header, delimiter
@@ -246,9 +253,13 @@ def _event_row(row: Row, texts: dict[str, str], known: dict[str, Parser]) -> Eve
     origin = origin_of([row])
     if origin.time is None and by_name.get("time"):
         origin = replace(origin, time=_parsed(known["origin"], by_name["time"], row.line, "time"))
-    note = by_name.get("note") or by_name.get("notes") or by_name.get("comment", "")
+    note = next(filter(None, map(by_name.get, NOTE_COLUMNS)), "")
+    decided_at = None
+    with suppress(InputError):  # A spreadsheet may have cut the time, which must not cost the decision.
+        decided_at = parse_time_limit(by_name["decided_at"]) if by_name.get("decided_at") else None
+    typed, is_origin = by_name["label"] if row.label else "", row.origin is not None
     return EventRow(
-        row.event, row.label, by_name["label"] if row.label else "", note, origin, row.origin is not None
+        row.event, row.label, typed, note, origin, is_origin, by_name.get("analyst", ""), decided_at
     )
 
 
