@@ -2,7 +2,8 @@
 
     python benchmarks/speed.py --data FOLDER [--quakexnet FILE] [--release FOLDER] [PART ...]
 
-The parts are ``table``, ``quakexnet``, ``long``, ``train`` and ``archive``; all but the last run by default.
+The parts are ``table``, ``quakexnet``, ``long``, ``sds``, ``train`` and ``archive``.
+All but the last run by default.
 Every run is a new process with no earlier output to reuse.
 """
 
@@ -131,6 +132,21 @@ class Benchmark:
         heading("input", *jobs)
         line("100 known onsets in a day at 500 Hz", *(cost_of(*JOBS[job], folder) for job in jobs))
 
+    def sds(self):
+        folder = self.written("sds_month", 200)
+        archive, catalog, inventory = (folder / name for name in ("sds", "events.csv", "stations.csv"))
+        script = cost_of(sys.executable, HERE / "sds_script.py", archive, catalog, inventory)
+        given = archive, "--catalog", catalog, "--inventory", inventory
+        in_python = python("classify(sys.argv[1], catalog=sys.argv[3], inventory=sys.argv[5])")
+        jobs = JOBS["features, paper"], JOBS["classify"], in_python
+        heading("input", "ObsPy's SDS client", "features, paper", "classify", "Python classify")
+        line(
+            "200 events in a month of 5 stations",
+            script,
+            *(cost_of(*job, *given).against(script) for job in jobs),
+        )
+        shutil.rmtree(folder)
+
     def train(self):
         if not self.release:
             return
@@ -154,7 +170,7 @@ class Benchmark:
                 shutil.rmtree(folder)
 
 
-PARTS = ("table", "quakexnet", "long", "train", "archive")
+PARTS = ("table", "quakexnet", "long", "sds", "train", "archive")
 EXISTING = click.Path(exists=True, resolve_path=True, path_type=Path)
 
 

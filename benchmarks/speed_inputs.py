@@ -4,9 +4,10 @@
 """
 
 import csv
+import io
 import sys
 from functools import cache
-from itertools import cycle
+from itertools import cycle, product
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from pymseed import MS3Record
 
 CLEAR_RECORD, ONSET_S = "cascadia/uw10549638/UW.JCW..EHZ.mseed", 55.57
 DAY_S, FIRST_MIDNIGHT = 86_400, 1_599_955_200
+MONTH_STATIONS = ("AAA", "BBB", "CCC", "DDD", "EEE")
 YEAR_OFFSET = 20  # in a miniSEED 2 record
 
 
@@ -98,7 +100,31 @@ def known_onsets(data, folder, count):
     write_manifest(folder, [{"path": "day.mseed", "event": f"e{s}", "onset": s + ONSET_S} for s in starts_s])
 
 
-WRITERS = {writer.__name__: writer for writer in (single_links, dated_copies, days, known_onsets)}
+def sds_month(data, folder, count):
+    """An SDS archive of 30 days at a few three-component stations, with a catalogue of ``count`` events."""
+    starts_s = np.sort(np.random.default_rng(0).choice(range(0, 30 * DAY_S, 240), count, replace=False))
+    for day, component in product(range(30), "ZNE"):
+        today = [int(s - day * DAY_S) for s in starts_s if s // DAY_S == day]
+        trace = day_trace(data, day, f"HH{component}", 100, today)
+        content = io.BytesIO()
+        trace.write(content, "MSEED", reclen=512, encoding="STEIM2")
+        records = np.frombuffer(content.getvalue(), np.uint8).reshape(-1, 512).copy()
+        for station in MONTH_STATIONS:  # The stations differ only in their codes.
+            records[:, 8:13], records[:, 18:20] = list(station.ljust(5).encode()), list(b"XX")
+            time, code = trace.stats.starttime, trace.stats.channel
+            path = (
+                folder
+                / f"sds/{time.year}/XX/{station}/{code}.D/XX.{station}..{code}.D.{time.year}.{time.julday:03}"
+            )
+            path.parent.mkdir(parents=True, exist_ok=True)
+            records.tofile(path)
+    lines = [f"ev{s},{obspy.UTCDateTime(FIRST_MIDNIGHT + int(s) + ONSET_S - 5.5)},48,-122" for s in starts_s]
+    (folder / "events.csv").write_text("\n".join(["id,time,latitude,longitude", *lines]))
+    places = [f"XX.{station},48.3,-122" for station in MONTH_STATIONS]
+    (folder / "stations.csv").write_text("\n".join(["station,latitude,longitude", *places]))
+
+
+WRITERS = {writer.__name__: writer for writer in (single_links, dated_copies, days, known_onsets, sds_month)}
 
 if __name__ == "__main__":
     data, folder, kind, count = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3], int(sys.argv[4])

@@ -20,9 +20,11 @@ from seisdisc.core.reasons import Flag, Reason
 from seisdisc.core.record import HEADERS_ONLY, Span, Trace, channel_id, is_continuous
 from seisdisc.io import limits
 from seisdisc.io.file_head import LARGE_BYTES, SEED_RECORD, read_head, scratch_file
+from seisdisc.io.miniseed_search import ordered_file
 
 DENSEST_SAMPLES_PER_BYTE = 7 / 4  # Steim-2
 BLOCK_BYTES = 1 << 16
+SAME_SAMPLE = 0.05  # Times in headers are rounded by less than this share of a sample.
 HOURLY_BYTES = 200_000  # A larger file may be an hour of continuous data.
 pymseed.set_prealloc_block_size(1 << 16)  # Its own megabyte for each channel fragments the heap.
 UNDECODABLE = "its miniSEED records are damaged, or claim more samples than they hold; fetch it again"
@@ -42,25 +44,56 @@ class _Run(NamedTuple):
     length: int
     offsets: tuple[int, int]
 
+    @property
+    def end(self) -> float:
+        return self.counted_start + self.length / self.rate_hz
+
 
 def read_miniseed(path: str, head: bytes, size: int, span: Span | None) -> list[Trace]:
     """Read every record that can be decoded. ``path`` is absolute, and ``span`` as for ``read_file``."""
     is_large = size > LARGE_BYTES
+    is_part = span is not None and size > (HOURLY_BYTES if span == HEADERS_ONLY else LARGE_BYTES)
     try:
-        if size > min(limits.MAX_STRAY_BYTES, limits.MAX_RECORD_SAMPLES / DENSEST_SAMPLES_PER_BYTE):
-            _index(path, size, os.stat(path).st_mtime_ns)  # It checks the limits.
-        wants_part = span and size > (HOURLY_BYTES if span == HEADERS_ONLY else LARGE_BYTES)
-        if span and wants_part and (runs := _index(path, size, os.stat(path).st_mtime_ns)):
-            if span != HEADERS_ONLY:
+        if span and is_part and (found := _read_by_bisection(path, head, size, span)):
+            return found
+        if is_part or size > min(
+            limits.MAX_STRAY_BYTES, limits.MAX_RECORD_SAMPLES / DENSEST_SAMPLES_PER_BYTE
+        ):
+            runs = _index(path, size, os.stat(path).st_mtime_ns)
+            if span and runs and span != HEADERS_ONLY:
                 return _read_span(path, runs, span)
             # An event file is decoded all the same, since its samples tell it from a copy.
-            if is_large or is_continuous(
-                (runs[0].start, runs[-1].start + runs[-1].length / runs[-1].rate_hz)
-            ):
+            if span and runs and (is_large or is_continuous((runs[0].start, runs[-1].end))):
                 return _undecoded(runs)
     except MiniSEEDError:
         pass  # The whole file is tried, and says what is wrong.
     return _read_whole(path, head, size)
+
+
+def _read_by_bisection(path: str, head: bytes, size: int, span: Span) -> list[Trace]:
+    """Return a missing sample at the channel's start, and then the span. Return nothing if in doubt."""
+    file = ordered_file(path, size, _record_length(head), os.stat(path).st_mtime_ns)
+    if not (file and is_continuous(file.span)):
+        return []
+    (start, end), first = file.span, file.probes[0]
+    whole = _missing(_seed_id(first.source_id), start, first.rate_hz, round((end - start) * first.rate_hz))
+    if span == HEADERS_ONLY:
+        return [whole]
+    beginning, (low, high) = (
+        replace(whole, samples=whole.samples[:1]),
+        (max(span[0], start), min(span[1], end)),
+    )
+    if low >= high:
+        return [beginning]
+    content = file.records((low, high))
+    traces = _read_sound(path, content, len(content), file.length) if content else []
+    if len(traces) != 1 or (part := traces[0]).channel != whole.channel or part.rate_hz != whole.rate_hz:
+        return []
+    # A file that is read whole is timed by counting its samples, which differs if its clock drifts.
+    lead = (part.start - start) * part.rate_hz
+    if abs(lead - round(lead)) > SAME_SAMPLE or part.start > low or part.end < high - 1 / part.rate_hz:
+        return []
+    return [beginning, replace(part, start=start + round(lead) / part.rate_hz)] if round(lead) else [part]
 
 
 def _read_whole(path: str, head: bytes, size: int) -> list[Trace]:
@@ -114,14 +147,18 @@ def _trace(trace: Any, segment: Any, samples: np.ndarray, flags: tuple[Flag, ...
 
 
 def _undecoded(runs: list[_Run]) -> list[Trace]:
-    """Traces of the right times and lengths, whose samples are all missing and take no memory."""
-    return [Trace(r.channel, r.counted_start, r.rate_hz, np.broadcast_to(np.nan, r.length)) for r in runs]
+    return [_missing(run.channel, run.counted_start, run.rate_hz, run.length) for run in runs]
+
+
+def _missing(channel: str, start: float, rate_hz: float, length: int) -> Trace:
+    """Return a trace whose samples are all missing, and take no memory."""
+    return Trace(channel, start, rate_hz, np.broadcast_to(np.nan, length))
 
 
 def _read_span(path: str, runs: list[_Run], span: Span) -> list[Trace]:
     """Copy the blocks that are needed to a scratch file, so that they are decoded as the whole would be."""
     ends = [*{run.channel: run for run in runs}.values(), *{run.channel: run for run in runs[::-1]}.values()]
-    inside = [run for run in runs if span[0] - run.length / run.rate_hz < run.counted_start < span[1]]
+    inside = [run for run in runs if span[0] < run.end and run.counted_start < span[1]]
     with scratch_file() as part, open(path, "rb") as whole:
         with open(part, "wb") as file:
             for first, stop in sorted({run.offsets for run in ends + inside}):
@@ -149,7 +186,7 @@ def _index(path: str, _size: int, _changed_ns: int) -> list[_Run]:
                 )
                 ends[channel] = (
                     segment.endtime / 10**9 + 1 / rate_hz,
-                    runs[-1].counted_start + count / rate_hz,
+                    runs[-1].end,
                 )
                 counts[channel] += count
     limits.check_limit(max(counts.values(), default=0), limits.MAX_RECORD_SAMPLES, "samples in one channel")

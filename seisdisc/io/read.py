@@ -191,7 +191,7 @@ def _side_files(path: str) -> list[str]:
 def read_file(path: str, span: Span | None = None) -> list[Trace]:
     """Return all that the file holds, or raise ``Unusable`` and nothing else.
 
-    Given a ``span``, a reader may leave out the samples outside it, but keeps both ends of each channel.
+    Given a ``span``, a reader may leave out the samples outside it, but keeps the start of each channel.
     Given ``HEADERS_ONLY``, it may return samples that are all NaN. The reason ``NOT_WAVEFORM`` is only
     for a file that is surely something else.
     """

@@ -1,8 +1,11 @@
 import bz2
 import gzip
+import math
 import os
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from unittest import mock
 
 import numpy as np
 import obspy
@@ -12,7 +15,7 @@ from hypothesis import strategies as st
 
 import seisdisc
 from seisdisc.core.errors import Unusable
-from seisdisc.io import limits, read
+from seisdisc.io import limits, miniseed, read
 from seisdisc.processing.merge import merge
 from tests.io.writing import (
     START,
@@ -257,3 +260,40 @@ def test_a_span_of_a_long_file_has_its_samples_in_their_places(long_files, form,
         found = samples_of(merge(read.read_file(str(long_files[form]), span)))
     assert not np.isnan(found[max(first, 0) : max(first + length, 0)]).any()
     np.testing.assert_array_equal(found, np.where(np.isnan(found), np.nan, counts(200_000)))
+
+
+@pytest.fixture(scope="module")
+def day_files(tmp_path_factory):
+    """Twenty minutes of one channel, whose records are in order, have a gap, or have one that came late."""
+    folder, samples = (
+        tmp_path_factory.mktemp("days"),
+        counts(120_000) * np.repeat([1, 1, 30, 1], 30_000).astype("i4"),
+    )
+    first, middle, last = (
+        trace(samples[a:b], start=START + a / 100) for a, b in pairwise((0, 50_000, 51_000, 120_000))
+    )
+    forms = {
+        "in order": [trace(samples)],
+        "gap": [first, last],
+        "late": [first, last.slice(None, START + 899.99), middle, last.slice(START + 900)],
+    }
+    return samples, {name: write(folder / name, *traces) for name, traces in forms.items()}
+
+
+@given(st.sampled_from(["in order", "gap", "late"]), st.floats(-50, 1250), st.floats(1, 200))
+def test_a_span_of_a_long_file_holds_the_files_samples_and_few_others(day_files, form, first_s, length_s):
+    samples, paths = day_files
+    span = START_POSIX + first_s, START_POSIX + first_s + length_s
+    with mock.patch.multiple(miniseed, LARGE_BYTES=1000):
+        traces = read.read_file(str(paths[form]), span)
+    expected = samples.astype(float)
+    expected[50_000:51_000] = np.nan if form == "gap" else expected[50_000:51_000]
+    found = np.full(len(samples), np.nan)
+    for each in traces:
+        found[round((each.start - START_POSIX) * 100) :][: len(each.samples)] = each.samples
+    wanted = slice(
+        *(min(max(math.ceil(100 * s), 0), len(samples)) for s in (first_s, first_s + length_s - 0.01))
+    )
+    np.testing.assert_array_equal(found[wanted], expected[wanted])
+    assert min(each.start for each in traces) == START_POSIX
+    assert form != "in order" or np.isfinite(found).sum() < 100 * length_s + 1000
