@@ -20,6 +20,7 @@ from seisdisc.core.reasons import Reason
 from seisdisc.core.record import Record, Span, is_continuous
 from seisdisc.core.row import Row
 from seisdisc.core.same_event import LOCAL_TRAVEL_S
+from seisdisc.io.components import horizontal_files
 from seisdisc.io.read import Files
 from seisdisc.io.rows import event_of
 from seisdisc.processing.merge import merge
@@ -92,11 +93,23 @@ def list_stations(event: Event, files: Files, channel: str | None) -> list[Stati
             if code not in found:
                 found[code] = StationFiles(event, code, station)
             found[code].records.append(given)
+    for listed in found.values() if not channel else ():
+        _find_horizontals(listed, files)
     if any(code.startswith(".") for code in found):  # Some formats leave the network out.
         for codes in split_by((c for c in found if found[c].station), lambda code: code.partition(".")[2]):
             if len(codes) == 2 and min(codes).startswith("."):
                 found[min(codes)].code = max(codes)
     return list(found.values())
+
+
+def _find_horizontals(listed: StationFiles, files: Files) -> None:
+    """Where a table names only a station's vertical, look for its horizontals by their files' names."""
+    for place, given in enumerate(listed.records):
+        if given.line and not given.other_files and listed.station is not None:
+            is_alone = len(files.channels(given.path)[listed.station]) == 1
+            found = horizontal_files(given.path, files.folder) if is_alone else ()
+            if found and {other.path for other in listed.records}.isdisjoint(found):
+                listed.records[place] = given._replace(other_files=found)
 
 
 def read_station(listed: StationFiles, files: Files, reading: Reading) -> list[Station]:

@@ -2,43 +2,29 @@
 
 import os
 import re
-from collections.abc import Container
-from dataclasses import replace
-
-from seisdisc.core.row import Row
 
 COMPONENT = re.compile(r"(?<![a-z])([a-z]{1,2}[ _.\-]?)?[zne](?![a-z0-9])", re.IGNORECASE)
 """A channel code such as ``HHZ``, ``hf_z`` or ``N``."""
 HORIZONTAL_PAIRS = ("NE", "12", "RT")
 
 
-def horizontal_files(path: str) -> tuple[str, ...]:
+def horizontal_files(path: str, folder: str = "") -> tuple[str, ...]:
     """Return the files that are named as this vertical is, but for the component.
 
-    They may lie beside it, or in folders named for their channels, as in an SDS archive.
+    They may lie beside it, or in folders named for their channels, as in an SDS archive. Paths open
+    from ``folder``.
     """
-    folder, name = os.path.split(path)
-    codes = [found for found in COMPONENT.finditer(name) if found[0][-1] in "Zz"]
+    name_start = max(path.rfind("/"), path.rfind(os.sep)) + 1
+    codes = [code for code in COMPONENT.finditer(path, name_start) if code[0][-1] in "Zz"]
     if not codes:
         return ()
-    code, (above, last_folder) = codes[-1], os.path.split(folder)
-
-    def named(letter: str) -> str:
-        other = code[0][:-1] + (letter if code[0][-1] == "Z" else letter.lower())
-        file = name[: code.start()] + other + name[code.end() :]
-        if last_folder.partition(".")[0] == code[0]:
-            return os.path.join(above, other + last_folder[len(other) :], file)
-        return path[: -len(name)] + file
-
+    code = codes[-1]
+    around = [path[: code.end() - 1], path[code.end() :]]
+    if around[0].endswith(f"{code[0]}.D{path[name_start - 1]}", 0, name_start):
+        folder_end = name_start - len(".D/")
+        around[:1] = around[0][: folder_end - 1], around[0][folder_end:]
     for pair in HORIZONTAL_PAIRS:
-        if found := tuple(file for file in map(named, pair) if os.access(file, os.F_OK)):
+        names = (letter.join(around) for letter in (pair if code[0][-1] == "Z" else pair.lower()))
+        if found := tuple([name for name in names if os.access(os.path.join(folder, name), os.F_OK)]):
             return found
     return ()
-
-
-def with_horizontals(row: Row, *listed: Container[str]) -> Row:
-    """Give a table's row the files of its horizontals, unless they are ``listed`` among the inputs."""
-    if row.other_files:
-        return row
-    found = [file for file in horizontal_files(row.path) if not any(file in files for files in listed)]
-    return replace(row, other_files=tuple(found)) if found else row

@@ -10,7 +10,6 @@ from typing import Any
 from seisdisc.core.errors import InputError, UsageError
 from seisdisc.core.event import EventRow
 from seisdisc.core.row import Row
-from seisdisc.io.components import with_horizontals
 from seisdisc.io.folders import MANIFEST, NOT_COLLECTED, PICKS, Found, label_of_input, walk
 from seisdisc.io.in_memory import is_data_frame, stream_rows
 from seisdisc.io.merge_rows import merge_rows
@@ -109,7 +108,7 @@ def find_inputs(inputs: Iterable[Input], updated: str | os.PathLike[str] | None 
     by_file = _merged(read, labels, spelling)
     events = [row for table in read for row in table.events]
     count = len(hidden - tables.keys() - named - by_file.keys())
-    rows = [with_horizontals(row, by_file, labels) for of_file in by_file.values() for row in of_file]
+    rows = [row for of_file in by_file.values() for row in of_file]
     rows += [Row(file, label=label) for file, label in labels.items() if file not in by_file]
     rows.sort(key=lambda row: row.path)
     holders = {file for row in rows if (file := holding_file(row.path)) != row.path}

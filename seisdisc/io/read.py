@@ -55,7 +55,7 @@ class Files:
         crashing: Collection[str] = (),
         sizes: Mapping[str, int] | None = None,
     ) -> None:
-        self._streams, self._folder, self._crashing = streams, folder, crashing
+        self._streams, self.folder, self._crashing = streams, folder, crashing
         self._kept: dict[str, ByStation | Unusable] = {}
         self._parts: dict[tuple[str, Span], ByStation] = {}
         self._spans: dict[str, dict[str, dict[str, Span]]] = {}
@@ -74,7 +74,7 @@ class Files:
 
             traces = stream_traces(self._streams[path])
         else:
-            traces = read_file(os.path.join(self._folder, path), span)
+            traces = read_file(os.path.join(self.folder, path), span)
         if signals := [trace for trace in traces if trace.is_signal]:
             return signals
         raise Unusable(Reason.NO_SAMPLES, "holds only headers or log text, and no samples")
@@ -111,14 +111,14 @@ class Files:
     def is_large(self, path: str) -> bool:
         """Whether the file is large, and of a format that can be read in parts."""
         return self.size(path) > LARGE_BYTES and _is_sac_or_seed(
-            os.path.join(self._folder, path), self.size(path)
+            os.path.join(self.folder, path), self.size(path)
         )
 
     def size(self, path: str) -> int:
         """Return the file's bytes, or 0 for a stream or a file that is missing."""
         if path not in self._sizes:
             try:
-                self._sizes[path] = os.stat(os.path.join(self._folder, path)).st_size
+                self._sizes[path] = os.stat(os.path.join(self.folder, path)).st_size
             except (OSError, ValueError):
                 self._sizes[path] = 0
         return self._sizes[path]
