@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from seisdisc.catalogs import quakeml
 from seisdisc.catalogs.quakeml import OURS, Element, add, add_ours, children, has_our_type
 from seisdisc.catalogs.reading import Catalog
-from seisdisc.core.catalog import Review, disagrees
+from seisdisc.core.catalog import Review
 from seisdisc.core.event import Event
 from seisdisc.core.grouping import split_by
-from seisdisc.core.labels import OTHER, TYPE_CODES, UNCERTAIN, label_named
+from seisdisc.core.labels import OTHER, QUAKEML_TYPES, UNCERTAIN, decided_type, disagrees, read_type
 from seisdisc.core.record import Span
 from seisdisc.core.results import Verdict
 from seisdisc.core.same_event import Match, match
 from seisdisc.io.outputs import StrPath, atomic
 
-KEPT = ("original", "originalType", "presumedType", "decided")
+KEPT = ("original", "type", "originalType", "presumedType", "decided")
 """Our elements that a later run does not write again."""
 
 
@@ -69,8 +69,7 @@ def annotate(
     if output:
         parameters = catalog.as_quakeml()
         for known, element in zip(catalog.events, children(parameters, "event"), strict=True):
-            if (standard := quakeml.standard_type(quakeml.text_of(element, "type"))) is not None:
-                _set_type(element, standard)  # Some agencies write quarry_blast.
+            _mend_spelling(element)
             if id(known) in matched:
                 _, verdict = matched[id(known)]
                 _remove_earlier_verdict(element)
@@ -114,7 +113,7 @@ def _matched(judged: Sequence[tuple[Event, Verdict]]) -> dict[int, tuple[Event, 
 
 
 def _decision(event: Event) -> str:
-    """Return the QuakeML type that a person gave the event, if any.
+    """Return the type that a person gave the event, if any.
 
     Where only the time ties the records to the catalogue's event, that keeps its type unless the decision
     was made on it, and so has its origin.
@@ -125,25 +124,25 @@ def _decision(event: Event) -> str:
     is_its_decision = row and row.account.origin.time and match(row.account, known.account) == Match.EXACT
     if event.is_matched_by_time and known.type and not is_its_decision:
         return ""
-    return _event_type(event.label, row.type if row else "")
+    # A folder's name, or a label that comes with no type, is only a class.
+    word = row.type if row and row.type else event.label + "s" * (event.label != OTHER)
+    return decided_type(word, known.type)
 
 
-def _event_type(label: str, typed: str) -> str:
-    kind = quakeml.standard_type(TYPE_CODES.get(typed.lower(), typed))
-    if kind and label_named(kind) == label:
-        return kind
-    return "other event" if label == OTHER else label
+def _mend_spelling(event: Element) -> None:
+    """Write a type such as ``quarry_blast`` as QuakeML spells it."""
+    given = quakeml.text_of(event, "type")
+    kind, certainty = read_type(given)
+    if given and given not in QUAKEML_TYPES and (kind == "" or kind in QUAKEML_TYPES):
+        _replace_type(event, kind or "not reported", quakeml.text_of(event, "typeCertainty") or certainty)
 
 
-def _set_type(event: Element, kind: str) -> None:
-    """Set the event's type, and keep the catalogue's own beside it."""
-    element = next(iter(children(event, "type")), None)
-    if element is None:
-        add(event, "type", kind)
-    elif element.text != kind:
-        if element.text and event.find(f"{{{OURS}}}originalType") is None:
-            add_ours(event, "originalType", element.text)
-        element.text = kind
+def _replace_type(event: Element, kind: str, certainty: str) -> None:
+    """Set the event's type, and keep the catalogue's beside it."""
+    earlier = event.findtext(f"{{{OURS}}}type") or quakeml.text_of(event, "type")
+    if earlier not in ("", kind) and event.find(f"{{{OURS}}}originalType") is None:
+        add_ours(event, "originalType", earlier)
+    quakeml.set_type(event, kind, certainty)
 
 
 def _remove_earlier_verdict(event: Element) -> None:
@@ -155,22 +154,21 @@ def _remove_earlier_verdict(event: Element) -> None:
 
 
 def _write_decision(event: Element, kind: str) -> None:
-    """Write the type as known. A decision for a class keeps a more exact type, such as quarry blast."""
-    if kind not in ("explosion", "other event") or label_named(quakeml.type_of(event)) != label_named(kind):
-        _set_type(event, kind)
-    for earlier in (*children(event, "typeCertainty"), *event.iterchildren(f"{{{OURS}}}decided")):
+    _replace_type(event, kind, "known")
+    for earlier in event.findall(f"{{{OURS}}}decided"):
         quakeml.remove(earlier)
-    add(event, "typeCertainty", "known")
-    add_ours(event, "decided", quakeml.type_of(event))
+    add_ours(event, "decided", kind)
 
 
 def _write_verdict(event: Element, verdict: Verdict, settings: Mapping[str, str]) -> bool:
     """Write the verdict, and return whether it became the event's type."""
-    # A certainty with no type is still somebody's, and would make our guess "known".
-    is_free = not children(event, "type") and not children(event, "typeCertainty")
-    if sets_type := is_free and verdict.predicted != UNCERTAIN and verdict.label in ("", verdict.predicted):
-        add(event, "type", verdict.predicted)
-        add(event, "typeCertainty", "suspected")
+    # A certainty with no type is still somebody's. "Not reported" is no type.
+    is_free = not quakeml.type_of(event) and (
+        quakeml.text_of(event, "type") or not children(event, "typeCertainty")
+    )
+    is_suggested = verdict.predicted != UNCERTAIN and verdict.label in ("", verdict.predicted)
+    if sets_type := bool(is_free and is_suggested):
+        _replace_type(event, verdict.predicted, "suspected")
     numbers = {"pExplosion": verdict.p_explosion, "pHistory": verdict.p_history}
     numbers["pWaveform"] = None if verdict.p_history is None else verdict.p_waveform
     values = {"predicted": verdict.predicted} | {k: f"{p:.4f}" for k, p in numbers.items() if p is not None}

@@ -14,7 +14,7 @@ from seisdisc.catalogs import quakeml
 from seisdisc.catalogs.quakeml import Element, add, local_id
 from seisdisc.core.catalog import CatalogEvent, review_of
 from seisdisc.core.errors import InputError
-from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, TYPE_CODES, label_named
+from seisdisc.core.labels import read_type, type_named
 from seisdisc.core.origin import Origin
 from seisdisc.io.cells import NO_VALUE, format_number, format_time, from_text, parse_number, parse_time
 from seisdisc.io.table import HEADER_WITHIN_LINES
@@ -97,11 +97,7 @@ def _number(cell: str) -> float | None:
 @lru_cache
 def _in_quakeml_terms(kind: str, status: str) -> tuple[str, str, str, str]:
     """Return the event's type and its certainty, and the origin's evaluation mode and status."""
-    kind = TYPE_CODES.get(word := kind.strip().lower(), word)
-    label = label_named(kind)
-    standard = quakeml.standard_type(kind) or (label if label in (EARTHQUAKE, EXPLOSION) else "other event")
-    certainty = "suspected" if kind in ("px", "probable explosion") else ""
-    return "" if kind in NO_VALUE else standard, certainty, *EVALUATIONS.get(status.strip().lower(), ("", ""))
+    return type_named(kind), read_type(kind)[1], *EVALUATIONS.get(status.strip().lower(), ("", ""))
 
 
 def _add_event(parameters: Element, found: CatalogEvent, cells: Sequence[str]) -> Element:
@@ -122,8 +118,9 @@ def _add_event(parameters: Element, found: CatalogEvent, cells: Sequence[str]) -
         if magnitude_type:
             add(magnitude, "type", magnitude_type[:32])
         add(event, "preferredMagnitudeID", magnitude.get("publicID"))
-    tags = (event, "type"), (event, "typeCertainty"), (origin, "evaluationMode"), (origin, "evaluationStatus")
-    for (parent, tag), text in zip(tags, _in_quakeml_terms(kind, status), strict=True):
+    kind, certainty, *evaluation = _in_quakeml_terms(kind, status)
+    quakeml.set_type(event, kind, certainty)
+    for tag, text in zip(("evaluationMode", "evaluationStatus"), evaluation, strict=True):
         if text:
-            add(parent, tag, text)
+            add(origin, tag, text)
     return event

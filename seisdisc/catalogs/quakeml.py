@@ -8,14 +8,15 @@ import math
 import re
 from collections import Counter
 from dataclasses import replace
-from functools import cache
 from importlib.resources import files
+from operator import itemgetter
 from typing import TypeAlias
 
 from lxml import etree
 
-from seisdisc.core.catalog import CatalogEvent, CatalogPick, Review, review_of
+from seisdisc.core.catalog import CatalogEvent, CatalogPick, Review, best_picks, review_of
 from seisdisc.core.errors import InputError
+from seisdisc.core.labels import CLASS_OF_TYPE, EARTHQUAKE, QUAKEML_TYPES, read_type, type_named
 from seisdisc.core.origin import Origin
 from seisdisc.core.record import KM_PER_DEGREE
 from seisdisc.io.cells import format_time, parse_time
@@ -29,6 +30,7 @@ OURS = "urn:seisdisc:quakeml:1"
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NOT_IN_ID = re.compile(r"[^A-Za-z0-9._\-]")
 _FIRST_ARRIVAL = re.compile(r"[IiEe]?(?:([PS])[gGnNbB*1]?|([ps]))")
+_NORDIC_WEIGHT = "{*}nordic_pick_weight"
 NO_NETWORK = "IR"  # The ISC and the USGS write this for a station of the International Registry.
 
 etree.register_namespace("seisdisc", OURS)
@@ -119,18 +121,6 @@ def name_in(public_id: str) -> str:
     return re.sub(r"~\(((?:10|[0-9a-f])?[0-9a-f]{1,4})\)", lambda found: chr(int(found[1], 16)), name)
 
 
-def standard_type(kind: str) -> str | None:
-    """Return QuakeML's spelling of an event type such as ``Rock Slide`` or ``quarry``, if it has one."""
-    return _standard_types().get(re.sub(r"[\s_]", "", kind.lower()))
-
-
-@cache
-def _standard_types() -> dict[str, str]:
-    schema = etree.parse(str(files("obspy") / "io/quakeml/data/QuakeML-BED-1.2.xsd"))
-    types = {kind.replace(" ", ""): str(kind) for kind in schema.xpath("//*[@name='EventType']//@value")}
-    return types | {"quarry": "quarry blast", "meteor": "meteorite", "null": "not reported"}
-
-
 def schema_fault(root: Element) -> str:
     """Return the document's first error against the QuakeML 1.2 schema, or an empty text."""
     schema = etree.XMLSchema(file=str(files("obspy") / "io/quakeml/data/QuakeML-1.2.xsd"))
@@ -151,8 +141,31 @@ def events_of(parameters: Element) -> list[CatalogEvent]:
 
 
 def type_of(event: Element) -> str:
-    kind = text_of(event, "type")
-    return kind and (standard_type(kind) or kind)
+    """Return the event's own type. One that QuakeML lacks is kept in an element of ours."""
+    kind = type_named(text_of(event, "type"))
+    exact = event.findtext(f"{{{OURS}}}type")
+    return exact if exact and _in_quakeml(exact) == kind else kind  # Somebody may have changed it since.
+
+
+def _in_quakeml(kind: str) -> str:
+    """Return the nearest type that QuakeML has. An unknown word has none, and is never "other event"."""
+    if kind not in CLASS_OF_TYPE:
+        return ""
+    return (
+        kind if kind in QUAKEML_TYPES else EARTHQUAKE if CLASS_OF_TYPE[kind] == EARTHQUAKE else "other event"
+    )
+
+
+def set_type(event: Element, kind: str, certainty: str) -> None:
+    earlier = [*children(event, "type"), *children(event, "typeCertainty"), *event.findall(f"{{{OURS}}}type")]
+    for element in earlier:
+        remove(element)
+    if standard := _in_quakeml(kind):
+        add(event, "type", standard)
+    if kind and certainty:
+        add(event, "typeCertainty", certainty)
+    if kind and kind not in QUAKEML_TYPES:
+        add_ours(event, "type", kind)
 
 
 def has_our_type(event: Element) -> bool:
@@ -161,47 +174,70 @@ def has_our_type(event: Element) -> bool:
     return ours == type_of(event) and text_of(event, "typeCertainty") == "suspected"
 
 
+def origin_of(origin: Element | None) -> Origin:
+    """Return the time and epicentre of an origin in QuakeML or SeisComP XML."""
+    return Origin(_time(origin), *(_number(origin, name, "value") for name in ("latitude", "longitude")))
+
+
 def _event(event: Element) -> CatalogEvent:
     origin = _preferred(event, "origin", "preferredOriginID")
-    time, depth_m = _time(origin), _number(origin, "depth", "value")
-    latitude, longitude = (_number(origin, name, "value") for name in ("latitude", "longitude"))
+    known, depth_m = origin_of(origin), _number(origin, "depth", "value")
     magnitude = _number(_preferred(event, "magnitude", "preferredMagnitudeID"), "mag", "value")
     public_id = event.get("publicID", "").strip()
-    evaluation = text_of(origin, "evaluationMode"), text_of(origin, "evaluationStatus")
     kind = "" if has_our_type(event) else type_of(event)
     is_presumed = not kind and event.find(f"{{{OURS}}}presumedType") is not None
+    certainty = text_of(event, "typeCertainty") or read_type(text_of(event, "type"))[1]
     return CatalogEvent(
-        name=name_in(public_id) or (format_time(time) if time else f"line {event.sourceline}"),
+        name=name_in(public_id) or (format_time(known.time) if known.time else f"line {event.sourceline}"),
         public_id=public_id,
-        origin=Origin(time, latitude, longitude, depth_m and depth_m / 1000, magnitude),
+        origin=replace(known, depth_km=depth_m and depth_m / 1000, magnitude=magnitude),
         type=kind,
-        review=Review.PRESUMED if is_presumed else review_of(text_of(event, "typeCertainty"), *evaluation),
+        review=Review.PRESUMED if is_presumed else _review(origin, certainty),
         picks=_picks(event, origin),
     )
 
 
+def _review(solution: Element | None, certainty: str = "") -> Review:
+    return review_of(certainty, text_of(solution, "evaluationMode"), text_of(solution, "evaluationStatus"))
+
+
 def _preferred(event: Element, name: str, pointer: str) -> Element | None:
-    found, wanted = children(event, name), text_of(event, pointer)
-    return next((one for one in found if one.get("publicID") == wanted), found[0] if found else None)
+    """Return the preferred origin or magnitude or, where none is named, the latest that was reviewed.
+
+    Without creation times, the last reviewed one in the file is the latest, and otherwise the first stands.
+    """
+
+    def merit(pair: tuple[int, Element]) -> tuple[bool, bool, bool, float, int]:
+        place, solution = pair
+        review, created = _review(solution), _time(solution, "creationInfo", "creationTime") or 0.0
+        is_reviewed, is_named = review == Review.REVIEWED, solution.get("publicID", "").strip() == wanted
+        return is_named, is_reviewed, review != Review.REJECTED, created, place if is_reviewed else -place
+
+    found, wanted = children(event, name), text_of(event, pointer) or None
+    return max(enumerate(found), key=merit)[1] if len(found) > 1 else next(iter(found), None)
 
 
 def _picks(event: Element, origin: Element | None) -> tuple[CatalogPick, ...]:
-    """Return the P picks with their S times. Automatic picks that the location did not use are left out."""
+    """Return each station's best P pick, with the time of its best S pick.
+
+    A pick with weight is better than one without; then come the origin's picks, manual ones, and the first.
+    Automatic picks that the location did not use are left out.
+    """
     arrivals = {} if origin is None else {text_of(a, "pickID"): a for a in children(origin, "arrival")}
-    picks: dict[str, list[CatalogPick]] = {"P": [], "S": []}
-    for pick in children(event, "pick"):
-        arrival = arrivals.get(pick.get("publicID"))
-        if not (phase := _FIRST_ARRIVAL.fullmatch(text_of(arrival, "phase") or text_of(pick, "phaseHint"))):
-            continue
-        is_unused = bool(arrivals) and (arrival is None or _number(arrival, "timeWeight") == 0)
-        if (found := _pick(pick, arrival)) and (found.manual or not is_unused):
-            picks[(phase[1] or phase[2]).upper()].append(found)
-    best_last = sorted(picks["S"], key=lambda pick: (pick.manual, -pick.time))
-    s_times = {(pick.network, pick.station): pick.time for pick in best_last}
-    return tuple(
-        p._replace(s_time=s_time) if (s_time := s_times.get((p.network, p.station), p.time)) > p.time else p
-        for p in picks["P"]
-    )
+    ranked = []
+    for element in children(event, "pick"):
+        arrival = arrivals.get(element.get("publicID", "").strip())
+        phase = _FIRST_ARRIVAL.fullmatch(text_of(arrival, "phase") or text_of(element, "phaseHint"))
+        if phase and (pick := _pick(element, arrival)):
+            # In a Nordic file, 4 is no weight, and 9 says that the station's clock is wrong.
+            is_weightless = _number(arrival, "timeWeight") == 0 or element.findtext(_NORDIC_WEIGHT) in (
+                "4",
+                "9",
+            )
+            if pick.manual or not (is_weightless or (arrivals and arrival is None)):
+                rank = is_weightless, arrival is None, not pick.manual, pick.time
+                ranked.append((rank, (phase[1] or phase[2]).upper(), pick))
+    return best_picks((phase, pick) for _, phase, pick in sorted(ranked, key=itemgetter(0)))
 
 
 def _pick(pick: Element, arrival: Element | None) -> CatalogPick | None:
@@ -216,9 +252,9 @@ def _pick(pick: Element, arrival: Element | None) -> CatalogPick | None:
     return CatalogPick(*codes, time, is_manual, spread_s, degrees and degrees * KM_PER_DEGREE)
 
 
-def _time(parent: Element | None) -> float | None:
+def _time(parent: Element | None, *path: str) -> float | None:
     try:
-        return parse_time(text_of(parent, "time", "value"))
+        return parse_time(text_of(parent, *(path or ("time", "value"))))
     except InputError:
         return None
 

@@ -1,5 +1,6 @@
 """Telling a catalogue from other inputs, and opening one of any kind."""
 
+import logging
 import os
 import re
 from codecs import BOM_UTF8
@@ -8,10 +9,11 @@ from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import TYPE_CHECKING, TypeAlias
 
-from seisdisc.catalogs import comcat, conversion, quakeml
+from seisdisc.catalogs import comcat, conversion, nordic, quakeml
 from seisdisc.catalogs.quakeml import Element
 from seisdisc.core.catalog import CatalogEvent
 from seisdisc.core.errors import InputError, UsageError
+from seisdisc.core.labels import CLASS_OF_TYPE
 from seisdisc.core.same_event import Accounts, Match
 from seisdisc.io.documents import file_of, read_bytes
 
@@ -48,6 +50,9 @@ def read_catalog(source: CatalogInput) -> Catalog:
         raise UsageError(f"a catalogue is a file, an FDSN event query or an ObsPy Catalog, not {source!r}")
     if catalog.faults and not catalog.events:
         raise InputError(catalog.faults[0])
+    if unknown := sorted({event.type for event in catalog.events} - {"", *CLASS_OF_TYPE}):
+        message = "These event types are not known, so they give no label and no verdict disputes them: %s"
+        logging.getLogger("seisdisc").warning(message, ", ".join(map(repr, unknown[:20])))
     return catalog
 
 
@@ -99,7 +104,7 @@ def is_catalog(source: object) -> bool:
         cells = {cell.strip(b' "') for cell in re.split(rb"[,;\t\r\n]", head.lower())}
         return cells.isdisjoint((b"path", b"event")) and (b"type" in cells or b"label" not in cells)
     is_xml = re.match(rb"(?s)\s*<.*(quakeml|<seiscomp)", head.translate(None, b"\0\xff\xfe"))
-    return bool(is_xml) or conversion.is_nordic(head.decode("latin-1").splitlines())
+    return bool(is_xml) or nordic.is_nordic(nordic.lines_of(head))
 
 
 def _from_quakeml(parameters: Element, faults: list[str]) -> Catalog:
@@ -120,9 +125,8 @@ def _parse(content: bytes, path: str) -> Catalog:
 
     if comcat.find_header(content):
         return Catalog(comcat.read_events(content, path, faults), faults, csv_as_quakeml)
-    lines = [line.decode("latin-1") for line in content.splitlines()]  # SEISAN counts columns in bytes.
-    if conversion.is_nordic(lines):
-        return _from_quakeml(conversion.from_nordic(lines, path, faults), faults)
+    if nordic.is_nordic(lines := nordic.lines_of(content)):
+        return _from_quakeml(nordic.to_quakeml([(path, lines)], faults)[0], faults)
     raise InputError(
         f"{path} is not QuakeML, SeisComP XML, Nordic, or a UTF-8 CSV file with time, latitude and longitude"
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import NamedTuple
 
-from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, UNCERTAIN, label_named
+from seisdisc.core.labels import CLASS_OF_TYPE, EARTHQUAKE, EXPLOSION
 from seisdisc.core.origin import Origin
 from seisdisc.core.same_event import Account
 
@@ -31,12 +31,25 @@ def pick_at(picks: Iterable[CatalogPick], station: str) -> CatalogPick | None:
     return min(here, key=lambda pick: (not pick.manual, pick.time), default=None)
 
 
+def best_picks(ranked: Iterable[tuple[str, CatalogPick]]) -> tuple[CatalogPick, ...]:
+    """Return a P pick for each station, with its S time. The phases and picks are given best first."""
+    ranked = list(ranked)
+    networks = {pick.station: pick.network for _, pick in ranked if pick.network}
+    best: dict[tuple[str, str, str], CatalogPick] = {}
+    for phase, pick in ranked:
+        codes = pick.network or networks.get(pick.station, ""), pick.station
+        best.setdefault((phase, *codes), pick._replace(network=codes[0]))
+    pairs = ((p, best.get(("S", p.network, p.station))) for key, p in best.items() if key[0] == "P")
+    return tuple(p._replace(s_time=s.time) if s and s.time > p.time else p for p, s in pairs)
+
+
 class Review(StrEnum):
     """How far an event's type can be trusted."""
 
     REVIEWED = auto()
     SUSPECTED = auto()
     AUTOMATIC = auto()
+    PRELIMINARY = auto()
     REJECTED = auto()
     PRESUMED = auto()  # A blank type in a Nordic file, which stands for an earthquake.
     UNSTATED = ""
@@ -54,21 +67,16 @@ def review_of(certainty: str, mode: str, status: str) -> Review:
         return Review.REVIEWED
     if status == "rejected":
         return Review.REJECTED
-    if certainty == "suspected":
-        return Review.SUSPECTED
     if mode == "manual" or status in ("confirmed", "reviewed", "final"):
-        return Review.REVIEWED
-    return Review.AUTOMATIC if mode == "automatic" or status == "preliminary" else Review.UNSTATED
-
-
-def disagrees(known: str, predicted: str) -> bool:
-    """Whether a label or type contradicts a verdict. "Uncertain" and "not reported" contradict nothing."""
-    return predicted != UNCERTAIN and label_named(known) not in ("", predicted)
+        return Review.SUSPECTED if certainty == "suspected" else Review.REVIEWED
+    if mode == "automatic" or status == "preliminary":
+        return Review.AUTOMATIC if mode == "automatic" else Review.PRELIMINARY
+    return Review.SUSPECTED if certainty == "suspected" else Review.UNSTATED
 
 
 @dataclass(frozen=True, slots=True)
 class CatalogEvent:
-    """``name`` is its id in our tables, and ``type`` is a QuakeML event type or empty."""
+    """``name`` is its id in our tables, and ``type`` is its own event type, or an unknown word, or empty."""
 
     name: str
     public_id: str
@@ -79,11 +87,14 @@ class CatalogEvent:
 
     def label(self, trust_types: bool = False) -> str:
         """Return the class, if reviewed. ``trust_types`` also takes types whose review is not stated."""
-        if self.review == Review.PRESUMED:
-            return EARTHQUAKE if trust_types else ""
-        trusted = self.review == Review.REVIEWED or (trust_types and self.review == Review.UNSTATED)
-        label = label_named(self.type)
-        return label if trusted and label in (EARTHQUAKE, EXPLOSION) else ""
+        is_unstated = self.review in (Review.UNSTATED, Review.PRESUMED)
+        return self.stated_label if self.review == Review.REVIEWED or (trust_types and is_unstated) else ""
+
+    @property
+    def stated_label(self) -> str:
+        """The class of an earthquake or an explosion, however far it can be trusted."""
+        label = EARTHQUAKE if self.review == Review.PRESUMED else CLASS_OF_TYPE.get(self.type, "")
+        return label if label in (EARTHQUAKE, EXPLOSION) else ""
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from seisdisc.catalogs.reading import is_catalog, read_catalog
 from seisdisc.core.errors import InputError
 from seisdisc.core.event import Event
 from seisdisc.core.grouping import split_by
-from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, label_named
+from seisdisc.core.labels import EARTHQUAKE, EXPLOSION
 from seisdisc.core.record import is_continuous
 from seisdisc.core.same_event import Account, Accounts, Match, match
 from seisdisc.io.documents import file_of
@@ -118,7 +118,7 @@ def _catalog_entries(source: Past, automatic: bool) -> Iterator[_Entry]:
         message = "Unreadable past events (%d), such as %s"
         logging.getLogger("seisdisc").warning(message, len(faults), faults[0])
     for event in catalog.events:
-        label = (label_named(event.type) or "") if automatic else event.label(trust_types=True)
+        label = event.stated_label if automatic else event.label(trust_types=True)
         yield _Entry(Account((event.name,), event.origin), label)
 
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any
 
 from seisdisc.classification import Classification, Judged
-from seisdisc.core.catalog import disagrees
 from seisdisc.core.event import EventRow
-from seisdisc.core.labels import EXPLOSION, UNCERTAIN, label_named
+from seisdisc.core.labels import EXPLOSION, UNCERTAIN, disagrees, label_named
 from seisdisc.core.reasons import Reason
 from seisdisc.core.results import EventResult, Verdict
 from seisdisc.core.row import Row

@@ -64,7 +64,9 @@ def test_an_uncertain_verdict_sets_no_type(read, judge, out, probability):
         ("earthquake", "suspected", True),
         ("landslide", None, True),
         ("quarry blast", None, False),
-        ("not reported", None, False),
+        ("rock burst", "known", False),
+        ("mine collapse", None, False),
+        ("induced or triggered event", None, True),
         (None, "known", False),
     ],
 )
@@ -174,6 +176,11 @@ def test_the_catalogue_is_needed_and_never_overwritten(samples, catalog_file, ou
         ("", EventRow("one", "explosion", "Quarry Blast"), "quarry blast"),
         ("earthquake", EventRow("one", "other", "other"), "other event"),
         ("mining explosion", EventRow("one", "explosion", "blast"), "mining explosion"),
+        ("quarry blast", EventRow("one", "explosion", "explosion"), "explosion"),
+        ("quarry blast", None, "quarry blast"),
+        ("induced earthquake", EventRow("one", "earthquake", "earthquake"), "induced or triggered event"),
+        ("earthquake", EventRow("one", "other", "rock burst"), "rock burst"),
+        ("rock burst", EventRow("one", "other", "other"), "rock burst"),
         ("", None, "explosion"),
     ],
 )

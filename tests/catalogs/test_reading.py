@@ -206,7 +206,7 @@ def test_damage_gives_events_or_our_own_error(read, text, where, lost, added):
         ("eq,A", "earthquake", ""),
         ("eq,I", "earthquake", ""),
         ("sn,F", "sonic boom", ""),
-        ("uk,F", "not reported", ""),
+        ("uk,F", "", ""),
     ],
 )
 def test_the_letters_of_a_regional_network_give_type_and_review(read, cells, kind, label):
