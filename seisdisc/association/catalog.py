@@ -1,5 +1,6 @@
 """A catalogue as a source of events: matched to event files and tables, and looked up in continuous data."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -45,6 +46,11 @@ def with_catalog(
             places.setdefault(numbers[0], len(kept))
             kept.append(_named_for_catalog(as_catalog_event(event, catalog[numbers[0]])))
     index = Index(s for s in stretches if s.row.path in freed or _is_archive(s))
+    if reading.inventory and (
+        unplaced := [s for s in index.stations if not reading.inventory.epoch(s, None)]
+    ):
+        message = "These stations are not in the inventory, and are used only where they have a pick (%d): %s"
+        logging.getLogger("seisdisc").warning(message, len(unplaced), ", ".join(unplaced[:10]))
     looked_up: dict[int, Event] = {}
     for number, known in enumerate(catalog if index.stations else ()):
         if number not in places:

@@ -96,7 +96,8 @@ def _join(recordings: list[Recording], by: GroupBy) -> None:
     if by == "auto":
         timed = [recording for recording in recordings if recording.origin]
         for numbers in same_events([Account(origin=Origin(recording.origin)) for recording in timed]):
-            _share_key([timed[number] for number in numbers], Grouping.ORIGIN)
+            for together in _apart_if_shown([timed[number] for number in numbers]):
+                _share_key(together, Grouping.ORIGIN)
         if any(recording.key is None for recording in recordings):
             _join_by_time(recordings)
             _join_undated(recordings)
@@ -108,6 +109,15 @@ def _join(recordings: list[Recording], by: GroupBy) -> None:
         for _, in_file in groupby(sorted(recordings, key=by_path), by_path):
             for in_stretch in split_by(in_file, lambda recording: recording.first.span):
                 _share_key(in_stretch, Grouping.FILE)
+
+
+def _apart_if_shown(recordings: list[Recording]) -> list[list[Recording]]:
+    """Keep events apart that are nearly simultaneous, if a table shows one station under each of their ids."""
+    shown = {
+        (each.first.header.stations, each.first.row.event) for each in recordings if each.first.row.event
+    }
+    is_repeated = len({stations for stations, _ in shown}) < len(shown)
+    return split_by(recordings, lambda each: is_repeated and each.first.row.event)
 
 
 def _part_reused_ids(recordings: Sequence[Recording]) -> None:

@@ -8,6 +8,9 @@ from seisdisc.association.stretches import Stretch
 from seisdisc.core.grouping import split_by
 from seisdisc.core.record import Span
 
+LAST_RECORD_S = 60.0
+"""A day file's last miniSEED record may pass the midnight at which its name says that it ends."""
+
 
 class Index:
     """Stretches by station, ``NET.STA``, in order of time. A file that several rows name is in it once."""
@@ -40,8 +43,8 @@ class Index:
         def overlap_s(a: Span, b: Span) -> float:
             return min(a[1], b[1]) - max(a[0], b[0])
 
-        found = []
-        for alike in split_by(self._during(station, span), lambda pair: pair[1].header.channels):
+        found, near = [], self._during(station, (span[0] - LAST_RECORD_S, span[1]))
+        for alike in split_by(near, lambda pair: pair[1].header.channels):
             taken: list[tuple[Span, Stretch]] = []
             for held, stretch in sorted(
                 alike, key=lambda p: (-round(overlap_s(p[0], span)), len(p[1].row.path))

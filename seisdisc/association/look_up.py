@@ -9,7 +9,7 @@ from seisdisc.core import channels
 from seisdisc.core.catalog import pick_at
 from seisdisc.core.event import Event, GivenRecord
 from seisdisc.core.record import Span
-from seisdisc.core.same_event import LOCAL_TRAVEL_S
+from seisdisc.core.same_event import LOCAL_TRAVEL_S, SAME_TIME_S
 from seisdisc.core.travel_times import p_travel_limits_s, p_travel_s
 from seisdisc.io.inventory import Inventory
 
@@ -19,8 +19,6 @@ REACH_KM = 150.0
 """An event is looked up at the stations within this distance, and at those with a pick."""
 CODA_OVER_TRAVEL = 2.2
 """The coda of Lg ends within so many travel times after P."""
-LAST_RECORD_S = 60.0
-"""A day file's last miniSEED record may pass midnight by this much."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +95,7 @@ def _records(
 ) -> list[GivenRecord]:
     """Return a record for each of the station's sensors that was running when P came."""
     start, end = reading.span(event, arrival)
-    sensors = index.covering(station, (start - LAST_RECORD_S, end))
+    sensors = index.covering(station, (start, end))
     sensors = [
         files for files in sensors if reading.channel or files[0].header.rate_hz >= channels.LOWEST_RATE_HZ
     ]
@@ -113,11 +111,15 @@ def _records(
 
     paths = dict.fromkeys(stretch.row.path for files in sensors for stretch in files)
     records = []
+    soonest = arrival or event.origin.time or start
+    latest = arrival or soonest + LOCAL_TRAVEL_S
     for files in sensors:
-        during = [stretch for stretch in files if stretch.span and stretch.span[1] > start]
-        p_comes = (arrival or start + BEFORE_S), (arrival or start + BEFORE_S + LOCAL_TRAVEL_S)
-        is_running = any(s.span and s.span[0] <= p_comes[1] and p_comes[0] < s.span[1] for s in files)
-        if is_running and during and is_wanted(first := during[0]):
+        spans = [(stretch.span, stretch) for stretch in files if stretch.span and stretch.span[1] > start]
+        if not any(span[0] <= latest and soonest < span[1] for span, _ in spans):
+            continue
+        # The record's file is the last one that has started when the record does.
+        first = next((s for span, s in spans[::-1] if span[0] <= start + SAME_TIME_S), spans[0][1])
+        if is_wanted(first):
             others = tuple(path for path in paths if path != first.row.path)
             record = GivenRecord(
                 first.row.path, other_files=others, row_number=first.index, is_looked_up=True

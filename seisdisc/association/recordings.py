@@ -106,7 +106,9 @@ def recordings_in(files: list[Stretch]) -> Iterator[Recording]:
 
     def key(stretch: Stretch) -> Hashable:
         time = time_of(stretch.row, stretch.header) if may_hold_several else None
-        return stretch.row.given_event or (None if time is None else round(stretch.origin or time))
+        return stretch.row.given_event or (
+            None if time is None else (round(stretch.origin or time), stretch.row.event)
+        )
 
     parts = split_by(files, key)
     plain = next((part for part in parts if key(part[0]) is None), [])

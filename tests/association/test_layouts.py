@@ -174,6 +174,29 @@ def test_features_pick_and_train_take_the_catalogue_too(sds, known, collected, t
     assert scored.counts == {"earthquake": {"records": 9, "events": 3}} and len(set(scored.blocks)) == 3
 
 
+def test_event_files_that_overlap_give_each_event_its_own_record(sds, known, tmp_path):
+    origins = {
+        name: ORIGINS["first"] + lag_s for name, lag_s in (("a", -125), ("b", -40), ("c", 0), ("d", 1.2))
+    }
+    given = {"catalog": write_catalog(tmp_path / "dense.csv", origins), "inventory": known["inventory"]}
+    manifest = seisdisc.collect(
+        given["catalog"], tmp_path / "cut", sds=sds, inventory=given["inventory"]
+    ).manifest
+    expected = table(seisdisc.classify(manifest, jobs=1))
+    manifest.unlink()
+    assert table(seisdisc.classify(tmp_path / "cut", records=tmp_path / "r.csv", jobs=1, **given)) == expected
+    assert [v.event for v in seisdisc.classify(tmp_path / "r.csv", jobs=1).events] == list(origins)
+
+
+def test_a_station_that_the_inventory_lacks_is_named(sds, known, tmp_path, caplog):
+    (tmp_path / "s.csv").write_text(known["inventory"].read_text().replace("XX.FAR", "XX.OTHER"))
+    assert (
+        len(seisdisc.classify(sds, catalog=known["catalog"], inventory=tmp_path / "s.csv", jobs=1).records)
+        == 6
+    )
+    assert "not in the inventory" in caplog.text and "XX.FAR" in caplog.text
+
+
 def test_several_catalogues_add_up_and_the_last_version_of_an_event_counts(sds, known, tmp_path):
     one = write_catalog(tmp_path / "one.csv", {name: ORIGINS[name] for name in ("first", "last")})
     two = write_catalog(tmp_path / "two.csv", {"revised": ORIGINS["last"] + 0.4, "new": ORIGINS["midnight"]})
