@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import io
+import logging
 import math
 import os
 import re
@@ -27,7 +28,6 @@ CSV_COLUMNS = {
     "latitude": ("latitude", "lat", "stla", "station_latitude"),
     "longitude": ("longitude", "lon", "long", "lng", "stlo", "station_longitude"),
     "network": ("network", "network_code", "net"),
-    "elevation_m": ("elevation_m", "elevation", "elev_m", "elev", "stel"),
 }
 """The names that each column of a CSV inventory may have. The first three columns are needed."""
 
@@ -45,7 +45,6 @@ class ChannelEpoch(NamedTuple):
     end: float = math.inf
     rate_hz: float | None = None
     dip_deg: float | None = None
-    elevation_m: float = 0.0
 
     @property
     def is_upright(self) -> bool:
@@ -122,7 +121,7 @@ def read_epochs(source: InventoryInput) -> list[ChannelEpoch]:
     if not isinstance(source, str | os.PathLike):
         raise UsageError(f"an inventory is a file or an ObsPy Inventory, not {source!r}")
     if not (epochs := parse_inventory(read_bytes(os.fspath(source)), os.fspath(source))):
-        raise InputError(f"{source} lists no station")
+        logging.getLogger("seisdisc").warning("%s gives the place of no station", source)
     return epochs
 
 
@@ -153,17 +152,11 @@ def _text_epoch(cells: list[str]) -> ChannelEpoch | None:
             parse_time_limit(cell) if cell else limit
             for cell, limit in zip(cells[-2:], (-math.inf, math.inf), strict=True)
         )
-        is_channel = len(cells) >= 17
-        codes = (cells[2].strip("-"), cells[3]) if is_channel else ("", "")
-        latitude, longitude, elevation = cells[4:7] if is_channel else cells[2:5]
-        rate_hz, dip_deg, elevation_m = (
-            None if cell.lower() in NO_VALUE else float(cell)
-            for cell in (*((cells[-3], cells[9]) if is_channel else ("", "")), elevation)
-        )
-        place = float(latitude), float(longitude)
-        return ChannelEpoch(
-            cells[0], cells[1], *codes, *place, start, end, rate_hz, dip_deg, elevation_m or 0.0
-        )
+        if len(cells) < 17:
+            return ChannelEpoch(cells[0], cells[1], "", "", float(cells[2]), float(cells[3]), start, end)
+        rate_hz, dip_deg = (None if cells[n].lower() in NO_VALUE else float(cells[n]) for n in (-3, 9))
+        codes = cells[0], cells[1], cells[2].strip("-"), cells[3]
+        return ChannelEpoch(*codes, float(cells[4]), float(cells[5]), start, end, rate_hz, dip_deg)
     return None
 
 
@@ -177,25 +170,28 @@ def _csv_epochs(lines: list[str], name: str) -> list[ChannelEpoch] | None:
             ]
             if None not in places[:3]:
                 rows = csv.reader(lines[first + 1 :], delimiter=delimiter, skipinitialspace=True)
-                return [
+                epochs = (
                     _csv_epoch(cells + [""] * len(header), places, f"{name}, row {number}")
                     for number, cells in enumerate(rows, first + 2)
-                    if any(map(str.strip, cells)) and list(map(folded_name, cells)) != header
-                ]
+                    if list(map(folded_name, cells)) != header
+                )
+                return list(filter(None, epochs))
     return None
 
 
-def _csv_epoch(cells: list[str], places: list[int | None], where: str) -> ChannelEpoch:
-    code, *place, network, elevation = ("" if n is None else from_text(cells[n]) for n in places)
+def _csv_epoch(cells: list[str], places: list[int | None], where: str) -> ChannelEpoch | None:
+    """Return the row's station, or ``None`` if its place is left empty."""
+    code, *place, network = ("" if n is None else from_text(cells[n]) for n in places)
+    if all(cell.lower() in NO_VALUE for cell in place):
+        return None
     try:
         latitude, longitude = (parse_number(cell.removesuffix("°"), decimal_comma=True) for cell in place)
-        elevation_m = 0.0 if elevation.lower() in NO_VALUE else parse_number(elevation)
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
     if not code or abs(latitude) > 90 or abs(longitude) > 360:
         raise InputError(f"{where}: give the station as NET.STA, and its latitude and longitude in degrees")
     network, station = code.split(".")[:2] if "." in code else (network, code)
-    return ChannelEpoch(network, station, "", "", latitude, longitude, elevation_m=elevation_m)
+    return ChannelEpoch(network, station, "", "", latitude, longitude)
 
 
 def _from_obspy(inventory: Any) -> list[ChannelEpoch]:
@@ -209,5 +205,5 @@ def _from_obspy(inventory: Any) -> list[ChannelEpoch]:
             sensor = getattr(node, "sample_rate", None), getattr(node, "dip", None)
             rate_hz, dip_deg = (None if value is None else float(value) for value in sensor)
             names = network.code, station.code, *codes
-            epochs.append(ChannelEpoch._make((*names, *place, rate_hz, dip_deg, float(node.elevation))))
+            epochs.append(ChannelEpoch._make((*names, *place, rate_hz, dip_deg)))
     return epochs

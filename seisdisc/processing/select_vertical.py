@@ -20,7 +20,7 @@ def by_channel(traces: Iterable[Trace]) -> dict[str, list[Trace]]:
     return dict(sorted(found.items()))
 
 
-def select_vertical(own: Channels, pattern: str | None = None) -> list[str]:
+def select_vertical(station: Channels, pattern: str | None = None) -> list[str]:
     """Return the channels of one station that could be used, best first: its verticals, or what matches.
 
     >>> import numpy as np
@@ -29,31 +29,33 @@ def select_vertical(own: Channels, pattern: str | None = None) -> list[str]:
     ['XX.A..HHZ', 'XX.A..BHZ']
     """
     if pattern:
-        names = [name for name in own if channels.matches(name, pattern)]
+        names = [name for name in station if channels.matches(name, pattern)]
     else:
-        names = verticals(own) or [name for name in own if len(own) == 1 and _nameless(own[name][0])]
+        names = verticals(station) or [
+            name for name in station if len(station) == 1 and _nameless(station[name][0])
+        ]
     if len(names) > 1:
-        names.sort(key=lambda name: (not _vertical(own[name][0]), _rank(own, name)))
+        names.sort(key=lambda name: (not _vertical(station[name][0]), _rank(station, name)))
     return names
 
 
-def verticals(own: Channels) -> list[str]:
+def verticals(station: Channels) -> list[str]:
     """Return the vertical channels. A sensor has only one, so its name wins over another's inclination."""
-    upright = [name for name in own if _vertical(own[name][0])]
+    upright = [name for name in station if _vertical(station[name][0])]
     if len(upright) < 2:
         return upright
     found: list[str] = []
     for name in sorted(
-        upright, key=lambda n: (not channels.named_vertical(n), not own[n][0].inclination_deg)
+        upright, key=lambda n: (not channels.named_vertical(n), not station[n][0].inclination_deg)
     ):
         if not any(channels.is_horizontal_of(name, other) for other in found):
             found.append(name)
     return sorted(found)
 
 
-def select_horizontals(own: Channels, vertical: str) -> list[str]:
+def select_horizontals(station: Channels, vertical: str) -> list[str]:
     """Return up to two horizontals of the vertical's sensor."""
-    return [name for name in own if channels.is_horizontal_of(name, vertical)][:2]
+    return [name for name in station if channels.is_horizontal_of(name, vertical)][:2]
 
 
 def may_be_vertical(trace: Trace) -> bool:
@@ -74,8 +76,8 @@ def _nameless(trace: Trace) -> bool:
     return not channels.code_of(trace.channel) and trace.inclination_deg is None
 
 
-def _rank(own: Channels, name: str) -> channels.Rank:
-    return channels.rank(name, main_rate_hz(own[name]))
+def _rank(station: Channels, name: str) -> channels.Rank:
+    return channels.rank(name, main_rate_hz(station[name]))
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,21 +97,21 @@ class ChannelReport:
 def report_channels(traces: Sequence[Trace], chosen: set[str], pattern: str | None) -> list[ChannelReport]:
     """Describe every channel of a file, given those that were chosen."""
     stations: dict[str, dict[str, list[Trace]]] = defaultdict(dict)
-    for name, own in by_channel(trace for trace in traces if trace.is_signal).items():
-        stations[channels.station_of(name)][name] = own
+    for name, signals in by_channel(trace for trace in traces if trace.is_signal).items():
+        stations[channels.station_of(name)][name] = signals
     reports = []
     for name, stored in by_channel(traces).items():
         station = stations[channels.station_of(name)]
-        own = station.get(name, stored)
-        start = min(trace.start for trace in own)
+        signals = station.get(name, stored)
+        start = min(trace.start for trace in signals)
         reports.append(
             ChannelReport(
                 channel=name,
-                rate_hz=main_rate_hz(own) if name in station else own[0].rate_hz,
-                samples=sum(len(trace.samples) for trace in own),
-                duration_s=max(trace.end for trace in own) - start if name in station else 0.0,
+                rate_hz=main_rate_hz(signals) if name in station else signals[0].rate_hz,
+                samples=sum(len(trace.samples) for trace in signals),
+                duration_s=max(trace.end for trace in signals) - start if name in station else 0.0,
                 start=dated(start),
-                segments=len(own),
+                segments=len(signals),
                 chosen=name in chosen,
                 why=_why(name, station, chosen, pattern),
             )
@@ -117,25 +119,25 @@ def report_channels(traces: Sequence[Trace], chosen: set[str], pattern: str | No
     return reports
 
 
-def _why(name: str, own: Channels, chosen: set[str], pattern: str | None) -> str:
-    if name not in own:
+def _why(name: str, station: Channels, chosen: set[str], pattern: str | None) -> str:
+    if name not in station:
         return "holds log text or no samples"
-    ranked = select_vertical(own, pattern)
+    ranked = select_vertical(station, pattern)
     winner = next((other for other in ranked if other in chosen), name)
     if name not in ranked:
         if pattern:
             return f"does not match {pattern}"
-        is_used = winner != name and name in select_horizontals(own, winner)
+        is_used = winner != name and name in select_horizontals(station, winner)
         return "a horizontal of that sensor" if is_used else "not a vertical"
     if ranked.index(name) < ranked.index(winner):
         return "dead or damaged"
     if name != winner:
-        why = channels.why_worse(_rank(own, name), _rank(own, winner))
+        why = channels.why_worse(_rank(station, name), _rank(station, winner))
         return f"{channels.code_of(winner)} is preferred: {why}"
     if pattern:
         return f"matches {pattern}"
     if channels.named_vertical(name):
         return "the station's best vertical" if len(ranked) > 1 else "the station's only vertical"
-    if own[name][0].inclination_deg is None:
+    if station[name][0].inclination_deg is None:
         return "the only channel; it has no name or orientation"
     return "vertical by its inclination (SAC's cmpinc)"

@@ -13,7 +13,7 @@ ONE_DEGREE_SOUTH = Origin(1.6e9, 45.5, 7.25)
 @pytest.mark.parametrize(
     "text",
     [
-        "station,latitude,longitude,elevation_m\nXX.A,46.5,7.25,670\n",
+        "station,latitude,longitude,elevation_m\nXX.A,46.5,7.25,670\nXX.B,,,\n",
         "\ufeffOur stations\r\nNetwork;Station;Lat;Lon;Elevation (m)\r\nXX;A;46,5;7,25;670\r\n;;;;\r\n",
         "station\tlatitude\tlongitude\televation\nA\t46.5\t7.25\t670\n",
         "#Network|Station|Latitude|Longitude|Elevation|SiteName|StartTime|EndTime\nXX|A|46.5|7.25|670|Hill|2001-01-01|\n",
@@ -23,10 +23,7 @@ def test_a_table_gives_the_stations_place(tmp_path, text):
     (tmp_path / "s.csv").write_bytes(text.encode())
     inventory = Inventory(read_epochs(tmp_path / "s.csv"))
     assert inventory.distance_km(ONE_DEGREE_SOUTH, "XX.A") == pytest.approx(111.195, abs=0.01)
-    assert (inventory.epoch("XX.A", None).elevation_m, inventory.distance_km(ONE_DEGREE_SOUTH, "XX.B")) == (
-        670,
-        None,
-    )
+    assert inventory.distance_km(ONE_DEGREE_SOUTH, "XX.B") is None
 
 
 def test_an_obspy_inventory_gives_the_place_at_the_events_time():
