@@ -112,7 +112,7 @@ def _join(recordings: list[Recording], by: GroupBy) -> None:
 
 
 def _apart_if_shown(recordings: list[Recording]) -> list[list[Recording]]:
-    """Keep events apart that are nearly simultaneous, if a table shows one station under each of their ids."""
+    """Keep nearly simultaneous events apart, if a table shows one station under each of their ids."""
     shown = {
         (each.first.header.stations, each.first.row.event) for each in recordings if each.first.row.event
     }
