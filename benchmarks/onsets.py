@@ -3,6 +3,7 @@
 import argparse
 import os
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -11,13 +12,15 @@ from obspy.signal.filter import bandpass
 from obspy.signal.trigger import aic_simple, pk_baer, recursive_sta_lta
 from scipy.signal import resample_poly
 
-from scripts.picker_recordings import is_held_out
+from scripts.real_sets import is_held_out
 from seisdisc.association.stations import load_stations
 from seisdisc.core.event import Pick
 from seisdisc.core.reasons import Flag
 from seisdisc.core.record import Record, Segment
 from seisdisc.core.row import OnsetSource, Row
 from seisdisc.io.inputs import find_inputs
+from seisdisc.io.rows import given_record
+from seisdisc.picking.automatic import Search
 from seisdisc.picking.choice import find_picks
 
 NOISE_S = 45
@@ -28,7 +31,7 @@ WINDOW_S = 40.96
 def read_set(folder):
     """Return each record with its row, whose event is the manifest's."""
     rows = find_inputs([folder / "manifest.csv"]).rows
-    loaded = ((replace(s.row, event=row.event), s.record) for row in rows for s in load_stations([row], {}))
+    loaded = ((row, station.record) for row in rows for station in load_stations([row], {}))
     return [(row, record) for row, record in loaded if isinstance(record, Record)]
 
 
@@ -41,7 +44,7 @@ def changed(record, change):
     )
 
 
-def in_own_noise(rng, row, record, ratio=3):
+def in_added_noise(rng, row, record, ratio=3):
     """Add noise with the spectrum of the record's own, until P's first 2 s have ``ratio`` times its RMS."""
     onset = round(row.onset_s * record.rate_hz)
     filtered = bandpass(changed(record, np.copy).segments[0].samples, 2, 20, record.rate_hz, corners=2)
@@ -63,7 +66,7 @@ def read_cases(data):
     """Return the rows and records of each set. A row has its reference onset, unless that was predicted."""
     rng = np.random.default_rng(0)
     cases = {name: read_set(data / name) for name in ("onsets", "stead", "network", "carolinas")}
-    cases["norcal"] = [in_own_noise(rng, *pair) for pair in read_set(data / "norcal") * NORCAL_CROPS]
+    cases["norcal"] = [in_added_noise(rng, *pair) for pair in read_set(data / "norcal") * NORCAL_CROPS]
     cases["carolinas"] = [
         (replace(row, onset_s=each.header_onset_s), each) for row, each in cases["carolinas"]
     ]
@@ -79,18 +82,21 @@ def is_predicted(row):
 
 def our_picks(cases, alone=False, shift_s=None):
     """Pick with no origin or distance, or check the reference onset after a shift."""
-    stations = [
-        (
-            Row(
-                "",
-                event="" if alone else row.event,
-                onset_s=None if shift_s is None else row.onset_s + shift_s,
-            ),
-            replace(record, origin_s=None, header_onset_s=None),
-        )
+    searches = [
+        Search(replace(record, header_onset_s=None), event="" if alone else row.event)
         for row, record in cases
     ]
-    return [pick if isinstance(pick, Pick) else None for pick in find_picks(stations, "best", WINDOW_S)]
+    givens = [
+        given_record(Row("", onset_s=None if shift_s is None else row.onset_s + shift_s)) for row, _ in cases
+    ]
+    return [
+        pick if isinstance(pick, Pick) else None for pick in find_picks(searches, givens, "best", WINDOW_S)
+    ]
+
+
+def picks_after_origins(cases):
+    searches = [Search(record, row.origin - record.start, event=row.event) for row, record in cases]
+    return find_picks(searches, [given_record(Row(""))] * len(cases), "auto", WINDOW_S)
 
 
 def ours(cases, alone=False):
@@ -147,7 +153,7 @@ def print_row(title, shares):
 def print_p_table(cases, cascadia):
     names = ["STA/LTA", "STA/LTA + AIC", "pk_baer"]
     tuning = cases["onsets"] + cases["network"] + cases["norcal"][: len(cases["norcal"]) // NORCAL_CROPS]
-    pickers = [ours, lambda own: ours(own, alone=True), *(tuned(name, tuning) for name in names)]
+    pickers = [ours, partial(ours, alone=True), *(tuned(name, tuning) for name in names)]
     print(
         f"| share of records | seisdisc | each station alone | {' | '.join(names)} |\n" + "| --- " * 6 + "|"
     )
@@ -215,7 +221,7 @@ def main():
         print_checks(name, cases[name])
     for rate_hz in (40, 50, 200):
         print(f"onsets at {rate_hz} Hz: {unmoved(cases['onsets'], rate_hz):.2f} unmoved to 0.05 s")
-    picks = find_picks(cascadia, "auto", WINDOW_S)
+    picks = picks_after_origins(cascadia)
     print(f"cascadia with origins: {np.mean([isinstance(pick, Pick) for pick in picks]):.2f} picked")
 
 

@@ -1,4 +1,4 @@
-"""The automatic P picker: where to search, which detection to take, and its exact time."""
+"""The automatic P picker: where to search an event's record, and which detection to take."""
 
 import math
 from collections import Counter
@@ -6,13 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
+from operator import attrgetter
 
-import numpy as np
-
-from seisdisc.core.event import Pick
-from seisdisc.core.grouping import even_parts
 from seisdisc.core.record import Record
-from seisdisc.core.row import OnsetSource
 from seisdisc.core.travel_times import p_travel_limits_s
 from seisdisc.picking.detection import (
     APART,
@@ -25,9 +21,10 @@ from seisdisc.picking.detection import (
     frames_between,
 )
 from seisdisc.picking.envelope import Envelope, envelopes
-from seisdisc.picking.filterbank import AFTER, BEFORE, FINE, FRAME_S, band_levels, frame_length
-from seisdisc.picking.horizontals import looks_like_s
-from seisdisc.picking.network import scores
+from seisdisc.picking.filterbank import (
+    FRAME_S,
+    frame_length,
+)
 
 WINDOW = 640  # frames searched at a time, which bounds the memory
 WINDOWS_AT_ONCE = 8  # of one record; the search ends once one of them has a clear detection
@@ -35,17 +32,12 @@ TRIGGER = 2.0  # times the amplitude of the seconds before
 ROUND_TRIGGER, WORTH_TRIGGERS = 76, 350  # frames on either side of one, and frames that it must save
 NEAR_S = 15.6  # after an origin, in which P is expected at an unknown distance: most stations are near
 LONGEST_LATE_S = 30.0  # after the other stations' onsets, at an unknown distance
-LARGER_THAN_S = 0.8  # decades of amplitude, by which S seldom exceeds P on the vertical
-FAR_LARGER = 1.5  # times the logarithm of amplitude over noise: 32 outweighs 10, and 1,000 outweighs 100
-
-REFINED_AT_ONCE = 96
-FINE_STEPS = 480  # the times that the fine network scores, 0.01 s apart
-FINE_TIMES = np.linspace(-BEFORE, AFTER, FINE_STEPS + 1)[1:]  # in frames from the detection
-FRAMES_TO_STEPS = np.array(
-    [np.interp(FINE_TIMES, np.arange(-BEFORE, AFTER) + 0.5, row) for row in np.eye(BEFORE + AFTER)],
-    np.float32,
-)
-QUANTILES = np.array([0.16, 0.5, 0.84])
+LASTING = 75  # frames after a weak onset, in which shaking makes it credible
+SHORT_LEAD_S = 10.0  # from the start of the data to an S wave whose P they have missed
+FORESHOCK = 50  # frames within which a second event drowns the first
+# How much larger a later event must be to be taken instead, in decades of amplitude over noise.
+LARGER_THAN_FORESHOCK, LARGER_THAN_S = 0.3, 0.8
+FAR_LARGER = 1.5  # and as a factor of those decades: 32 outweighs 10, and 1,000 outweighs 100
 
 
 @dataclass
@@ -96,7 +88,7 @@ def find_onsets(searches: Sequence[Search]) -> list[Detection | None]:
     """Return the detection of each record's P: where the origin expects it if it is there, else anywhere."""
     expected = [search.expected_window() for search in searches]
     found = detect(expected)
-    is_found = [any(each.score >= CLEAR_IF_EXPECTED for each in detections) for detections in found]
+    is_found = [_has_p(detections, CLEAR_IF_EXPECTED) for detections in found]
     near = Counter(
         each.event for each in compress(searches, is_found) if each.event and each.distance_km is None
     )
@@ -111,10 +103,23 @@ def find_onsets(searches: Sequence[Search]) -> list[Detection | None]:
     while planned := [(index, window) for index, plan in plans.items() for window in next(plan, ())]:
         for (index, _), detections in zip(planned, detect([window for _, window in planned]), strict=True):
             found[index] += detections
-        plans = {
-            index: plans[index] for index, _ in planned if all(each.score < CLEAR for each in found[index])
-        }
-    return [choose(detections) for detections in found]
+        plans = {index: plans[index] for index, _ in planned if not _has_p(found[index], CLEAR)}
+    return [choose(detections) or _s_at_start(detections) for detections in found]
+
+
+def _has_p(detections: Sequence[Detection], least: float) -> bool:
+    return any(each.phase == "P" and each.probability >= least for each in detections)
+
+
+def _s_at_start(detections: Sequence[Detection]) -> Detection | None:
+    """Return an S wave whose P came before the data start, or fell in a gap."""
+    for each in detections:
+        if each.phase == "S" and each.probability >= CREDIBLE:
+            record = each.window.record
+            start_s = record.segment_at(int(each.time_s * record.rate_hz)).first / record.rate_hz
+            if each.time_s - start_s < SHORT_LEAD_S:
+                return each
+    return None
 
 
 def _other_windows(search: Search, span: range, low: int) -> Iterator[list[SearchWindow]]:
@@ -127,8 +132,7 @@ def _other_windows(search: Search, span: range, low: int) -> Iterator[list[Searc
             if not around or frame >= around[-1].stop:
                 around.append(range(max(frame - ROUND_TRIGGER, 0), min(frame + ROUND_TRIGGER, span.stop)))
         if 0 < len(around) * WORTH_TRIGGERS < len(span):
-            # Only what is clear counts here, or a burst in noise would get two chances.
-            yield [SearchWindow(record, frames, span, threshold=CLEAR) for frames in around]
+            yield [SearchWindow(record, frames, span) for frames in around]
     windows = []
     for segment in record.segments:
         low = max(low, segment.first // hop)
@@ -139,42 +143,33 @@ def _other_windows(search: Search, span: range, low: int) -> Iterator[list[Searc
 
 
 def choose(detections: Sequence[Detection]) -> Detection | None:
-    """Return the first clear detection, else the best, unless a far larger event follows it."""
-    if len(detections) < 2:
-        return detections[0] if detections else None
-    ordered = sorted(detections, key=lambda each: each.frame)
-    chosen = next(
-        (each for each in ordered if each.score >= CLEAR), max(ordered, key=lambda each: each.score)
-    )
-    for later in ordered:
-        # An origin says more than size does, and an S wave seldom has this probability.
-        rival = later.window.expected == chosen.window.expected and later.probability >= CREDIBLE
-        lag = later.frame - chosen.frame
-        if rival and lag > APART and not looks_like_s(later.window.record, later.time_s):
+    """Return the first clear P, else the likeliest, unless a larger event follows."""
+    p_waves = sorted(filter(_is_credible_p, detections), key=attrgetter("frame"))
+    if len(p_waves) < 2:
+        return p_waves[0] if p_waves else None
+    s_frames = [
+        each.frame for each in detections if each.phase == "S" and each.probability >= CLEAR_IF_EXPECTED
+    ]
+    chosen = next((each for each in p_waves if each.probability >= CLEAR), None) or max(p_waves, key=_score)
+    for later in p_waves:
+        # An origin says more than size does.
+        is_rival = later.window.expected == chosen.window.expected and later.probability >= CREDIBLE
+        if is_rival and not later.may_be_other_phase and (lag := later.frame - chosen.frame) > APART:
             size = chosen.size(lag - 2)
-            chosen = later if later.size() > max(size + LARGER_THAN_S, FAR_LARGER * size) else chosen
+            least = max(size + LARGER_THAN_S, FAR_LARGER * size)
+            has_s = any(chosen.frame < frame < later.frame for frame in s_frames)
+            if has_s and lag < FORESHOCK and not chosen.window.expected:
+                least = size + LARGER_THAN_FORESHOCK
+            chosen = later if later.size() > least else chosen
     return chosen
 
 
-def refine(detections: Sequence[Detection | None]) -> list[Pick | None]:
-    """Time each detection to the sample."""
-    present = [each for each in detections if each]
-    picks = (pick for part in even_parts(len(present), REFINED_AT_ONCE) for pick in _refine(present[part]))
-    return [next(picks) if each else None for each in detections]
+def _is_credible_p(detection: Detection) -> bool:
+    return detection.phase == "P" and (detection.window.expected or _score(detection) >= CREDIBLE)
 
 
-def _refine(detections: Sequence[Detection]) -> Iterator[Pick]:
-    """Yield the medians of the two networks' joint probability."""
-    fine = scores("fine", band_levels([each.samples for each in detections], BEFORE + AFTER, FINE))
-    # The coarse network has seen the whole event, and knows better which of two rises is P.
-    # It has also seen what the fine one has, so it gets half the weight.
-    coarse = np.array([each.probabilities for each in detections])[:, None] @ FRAMES_TO_STEPS
-    weights = np.exp(fine - fine.max(axis=1, keepdims=True)) * np.sqrt(coarse[:, 0] + 1e-9)
-    sums = weights.cumsum(axis=1, dtype=float)
-    for detection, shares in zip(detections, sums / sums[:, -1:], strict=True):
-        early, middle, late = np.interp(QUANTILES, shares, FINE_TIMES).tolist()
-        rate_hz = detection.window.record.rate_hz
-        frame_s = frame_length(rate_hz) / rate_hz
-        # A weak detection may be no P at all, so its uncertainty grows as its probability falls.
-        spread_s = frame_s * (late - early) / 2 / min(detection.probability, 1)
-        yield Pick((detection.frame + middle) * frame_s, OnsetSource.AUTO, math.hypot(spread_s, 1 / rate_hz))
+def _score(detection: Detection) -> float:
+    """Return a P's probability. Where it is neither clear nor expected, the shaking after it adds to that."""
+    if detection.window.expected or detection.probability >= CLEAR:
+        return detection.probability
+    return detection.probability + detection.rise(LASTING)

@@ -15,15 +15,15 @@ from seisdisc.core.reasons import NO_REASON, Explanation, Flag, Reason
 from seisdisc.core.record import Record
 from seisdisc.core.row import OnsetSource
 from seisdisc.picking.automatic import Search, choose
-from seisdisc.picking.detection import CREDIBLE, detect_between
+from seisdisc.picking.detection import CLEAR, CREDIBLE, detect_between
 from seisdisc.picking.envelope import Envelope, envelopes
-from seisdisc.picking.horizontals import looks_like_s, pick_s
+from seisdisc.picking.s_waves import find_s_onsets
 
 TRIGGER, CLEAR_TRIGGER = 3.0, 4.0  # times the amplitude of the seconds before
-LIKELY = 0.5  # the probability that is enough for a second P, which the first event partly hides
+POSSIBLE = 0.25  # the probability of P that bears out a given onset
 MOST_TRIGGERS = 3  # that the picker examines in a record, inside the window and again outside it
 CODA_OVER_NOISE = 2.5
-SHORT_LEAD_S, LONGEST_CODA_S = 10.0, 40.0  # of P's coda before S
+LONGEST_CODA_S = 40.0  # of P's coda before S
 TOLERANCE_S = 2.0  # between a given onset and the picker's
 SURROUNDINGS_S = 100.0  # round a given onset's window, in which other events are looked for
 EARLIER_S, LATER_S = 12.0, 6.0  # round a given onset, in which the picker looks for a better one
@@ -62,20 +62,28 @@ def check_picks(searches: Sequence[Search], picks: Sequence[Pick], window_s: flo
     onsets = [_with_envelopes(search, pick, window_s) for search, pick in zip(searches, picks, strict=True)]
     given = [index for index, pick in enumerate(picks) if pick.source != OnsetSource.AUTO]
     mismatched = set(compress(given, _mismatches([onsets[index] for index in given])))
+    others_s = [
+        [lag_s for lag_s in lags_s if not (index in mismatched and -EARLIER_S < lag_s < LATER_S)]
+        for index, lags_s in enumerate(_other_events(onsets, window_s))
+    ]
+    next_s = [min((lag_s for lag_s in lags_s if lag_s > 0), default=math.inf) for lags_s in others_s]
+    p_waves = {
+        index: (search.record, pick.onset_s, search.distance_km, next_s[index])
+        for index, (search, pick) in enumerate(zip(searches, picks, strict=True))
+        if search.record.horizontals and pick.s_onset_s is None
+    }
+    s_onsets_s = dict(zip(p_waves, find_s_onsets(list(p_waves.values())), strict=True))
     checked = []
-    for index, others_s in enumerate(_other_events(onsets, window_s)):
-        search, pick = searches[index], picks[index]
-        lags_s = [lag_s for lag_s in others_s if not (index in mismatched and -EARLIER_S < lag_s < LATER_S)]
-        latest_s = min((lag_s for lag_s in lags_s if lag_s > 0), default=math.inf)
-        s_onset_s = pick_s(search.record, pick.onset_s, search.distance_km, latest_s)
+    for index, pick in enumerate(picks):
+        s_onset_s = s_onsets_s.get(index, pick.s_onset_s)
         raised = {
-            Flag.STARTS_AFTER_P: pick.source == OnsetSource.AUTO
-            and _starts_after_p(onsets[index], s_onset_s),
+            Flag.STARTS_AFTER_P: Flag.STARTS_AFTER_P in pick.flags
+            or (pick.source == OnsetSource.AUTO and _starts_after_p(onsets[index])),
             Flag.ONSET_MISMATCH: index in mismatched,
-            Flag.SECOND_EVENT: latest_s < window_s,
-            Flag.MORE_EVENTS: any(not 0 < lag_s < window_s for lag_s in lags_s),
+            Flag.SECOND_EVENT: next_s[index] < window_s,
+            Flag.MORE_EVENTS: any(not 0 < lag_s < window_s for lag_s in others_s[index]),
         }
-        flags = pick.flags + tuple(compress(raised, raised.values()))
+        flags = tuple(dict.fromkeys([*pick.flags, *compress(raised, raised.values())]))
         if raised[Flag.STARTS_AFTER_P] or raised[Flag.ONSET_MISMATCH]:
             s_onset_s = None
         checked.append(Pick(pick.onset_s, pick.source, pick.uncertainty_s, s_onset_s, flags))
@@ -93,16 +101,13 @@ def _with_envelopes(search: Search, pick: Pick, window_s: float) -> _Onset:
     return _Onset(search.record, pick.onset_s, found, search.origin_s is None)
 
 
-def _starts_after_p(onset: _Onset, s_onset_s: float | None) -> bool:
+def _starts_after_p(onset: _Onset) -> bool:
     """Return whether an onset is probably S, whose P came before the record or fell in a gap.
 
-    The data then start in shaking far above the noise, or soon before an arrival that looks like S.
+    The data then start in shaking far above the noise.
     """
-    lead_s = onset.time_s - onset.envelope.start_s
-    if lead_s > LONGEST_CODA_S:
+    if onset.time_s - onset.envelope.start_s > LONGEST_CODA_S:
         return False
-    if s_onset_s is None and lead_s < SHORT_LEAD_S and looks_like_s(onset.record, onset.time_s):
-        return True
     before = onset.envelope.between(0, onset.time_s - 0.6)
     if not len(before):
         return False
@@ -124,13 +129,14 @@ def _mismatches(onsets: Sequence[_Onset]) -> list[bool]:
         if (
             best
             and best.probability >= CREDIBLE
-            and all(abs(each.time_s - onset.time_s) > TOLERANCE_S for each in detections)
-        ):
-            # The picker finds S instead where P is weak, or has no noise before it.
-            is_s = onset.time_s - onset.envelope.start_s < TOLERANCE_S or looks_like_s(
-                onset.record, best.time_s
+            and all(
+                abs(each.time_s - onset.time_s) > TOLERANCE_S
+                for each in detections
+                if each.probability >= POSSIBLE and not each.may_be_other_phase
             )
-            found[index] = best.time_s < onset.time_s or not is_s
+        ):
+            # The picker may take S for P where P has no noise before it.
+            found[index] = best.time_s < onset.time_s or onset.time_s - onset.envelope.start_s >= TOLERANCE_S
     return found
 
 
@@ -151,8 +157,8 @@ def _other_events(onsets: Sequence[_Onset], window_s: float) -> list[list[float]
     for (index, _), detections in zip(triggers, detect_between(stretches), strict=True):
         for each in detections:
             lag_s = each.time_s - onsets[index].time_s
-            is_clear = each.probability >= (LIKELY if 0 < lag_s < window_s else CREDIBLE)
-            if is_clear and abs(lag_s) > TOLERANCE_S and not looks_like_s(onsets[index].record, each.time_s):
+            is_clear = each.probability >= (CREDIBLE if 0 < lag_s < window_s else CLEAR)
+            if is_clear and abs(lag_s) > TOLERANCE_S and not each.may_be_other_phase:
                 lags_s[index].append(lag_s)
     return lags_s
 

@@ -1,10 +1,10 @@
-"""The picker's input: energy over noise, by frequency band and time.
+"""The picker's input: energy over noise, by frequency band and time, on the vertical and the horizontals.
 
 The filters are defined in seconds and sampled at the record's own rate, so nothing is resampled.
 Energy over noise does not depend on gain, polarity, offset or instrument.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -15,7 +15,7 @@ from seisdisc.processing.despike import remove_spikes
 
 FRAME_S = 0.2
 HISTORY = 3  # frames before its own that a frame's filters reach back to
-BEFORE, AFTER = 14, 10  # frames round a candidate onset that go through the fine filters
+BEFORE, AFTER = 10, 6  # frames round a candidate onset that go through the fine filters
 # The noise level is that of the quietest sixth of all stretches of eight readings.
 STRETCH_MEAN = np.full(8, 1 / 8, np.float32)
 QUIET_SHARE = 1 / 6
@@ -35,9 +35,10 @@ class FilterBank:
 COARSE = FilterBank(
     tuple((hz, 0.8) for hz in (1.5, 3, 4.75, 6.75))
     + tuple((hz, 0.5) for hz in (9, 11.75, 14.75, 18))
-    + tuple((hz, 0.35) for hz in (22.5, 28.5, 35)),
+    + ((22.5, 0.35), (29, 0.3), (38, 0.25)),
     readings=1,
 )
+VERTICAL_BANDS = len(COARSE.filters)
 FINE = FilterBank(
     ((2.5, 0.6), (5, 0.4), (8, 0.3), (11.5, 0.25), (15.5, 0.25), (22, 0.15), (32, 0.15)), readings=8
 )
@@ -49,26 +50,45 @@ def frame_length(rate_hz: float) -> int:
     return max(1, round(FRAME_S * rate_hz))
 
 
-def cut_excerpts(starts: Sequence[tuple[Record, int]], frames: int, hop: int) -> np.ndarray:
-    """Return a row for each record and first frame: the ``HISTORY``, and then so many ``frames``.
+def station_levels(starts: Sequence[tuple[Record, int]], frames: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the verticals' excerpts, and the coarse levels of the vertical beside the horizontals' mean.
 
-    Rows have no spikes, and are float32 of size one at most, with NaN in gaps. All have frames of ``hop``
-    samples. Each segment is mirrored back by the history, so that the filters are settled where it starts.
+    Each start is a record and its first frame. All the records must have frames of one length.
+    """
+    count, hop = len(starts), frame_length(starts[0][0].rate_hz)
+    channels, owners, pairs = [(record, (first - HISTORY) * hop) for record, first in starts], [], []
+    for place, (record, first) in enumerate(channels[:count]):
+        if usable := [each for each in record.horizontals if each.rate_hz == record.rate_hz]:
+            owners.append(place)
+            pairs.append((len(channels), len(channels) + len(usable) - 1))
+            channels += [(each, first - round(each.offset_s * each.rate_hz)) for each in usable]
+    excerpts = cut_excerpts(channels, frames, hop)
+    energy = energy_over_noise(excerpts, frames, COARSE)
+    levels = np.zeros((count, frames, 2, energy.shape[2]), np.float32)
+    levels[:, :, 0] = as_levels(energy[:count])
+    if owners:
+        one, other = energy[np.transpose(pairs)]
+        levels[owners, :, 1] = as_levels((np.fmin(one, other) + np.fmax(one, other)) / 2)  # ignores one NaN
+    return excerpts[:count], levels.reshape(count, frames, -1)
+
+
+def cut_excerpts(starts: Sequence[tuple[Record, int]], frames: int, hop: int) -> np.ndarray:
+    """Return a row for each channel and first sample: the ``HISTORY``, and then so many ``frames``.
+
+    Rows have no spikes, and are float32 of size one at most, with NaN in gaps and on a dead channel. Each
+    segment is mirrored back by the history, so that the filters are settled where it starts.
     """
     raw, lead = np.empty((len(starts), (HISTORY + frames) * hop)), HISTORY * hop
-    runs = [
-        record.copy_into(row, (first - HISTORY) * hop)
-        for row, (record, first) in zip(raw, starts, strict=True)
-    ]
+    runs = [record.copy_into(row, first) for row, (record, first) in zip(raw, starts, strict=True)]
     remove_spikes(raw)
-    for row, own in zip(raw, runs, strict=True):
-        for start, stop in own:
+    for row, row_runs in zip(raw, runs, strict=True):
+        for start, stop in row_runs:
             row[start:stop] -= row[start] if stop - start > lead else np.nan
     largest = np.fmax(np.fmax.reduce(raw, axis=1), -np.fmin.reduce(raw, axis=1))[:, None]
     excerpts = np.empty(raw.shape, np.float32)
-    np.multiply(raw, 1 / np.where(largest > 0, largest, 1), out=excerpts, casting="same_kind")
-    for excerpt, own in zip(excerpts, runs, strict=True):
-        for start, stop in own:
+    np.multiply(raw, 1 / np.where(largest > 0, largest, np.nan), out=excerpts, casting="same_kind")
+    for excerpt, row_runs in zip(excerpts, runs, strict=True):
+        for start, stop in row_runs:
             if stop - start > lead and (mirrored := min(lead, start)):
                 excerpt[start - mirrored : start] = -excerpt[start + mirrored : start : -1]
                 if start > mirrored:  # however short the gap, no filter may reach across it
@@ -76,15 +96,16 @@ def cut_excerpts(starts: Sequence[tuple[Record, int]], frames: int, hop: int) ->
     return excerpts
 
 
-def band_levels(excerpts: Sequence[np.ndarray], frames: int, bank: FilterBank) -> np.ndarray:
-    """Return log energy over noise, as excerpts by readings by bands. A last band is 1 where there are data.
+def energy_over_noise(excerpts: Iterable[np.ndarray], frames: int, bank: FilterBank) -> np.ndarray:
+    """Return an array of excerpts by readings by bands, which is NaN in gaps.
 
-    Excerpts are as ``cut_excerpts`` gives them, each at its own rate. Bands past the Nyquist frequency
-    read zero.
+    Excerpts are as ``cut_excerpts`` gives them, each at its own rate. Bands past the Nyquist frequency read
+    zero, and so does one more band after the last.
     """
-    count, columns = len(excerpts), len(bank.filters) + 1
+    rows, columns = list(excerpts), len(bank.filters) + 1
+    count = len(rows)
     parts = np.empty((count, 2, frames, bank.readings * columns), np.float32)
-    for samples, out in zip(excerpts, parts, strict=True):
+    for samples, out in zip(rows, parts, strict=True):
         hop = len(samples) // (HISTORY + frames)
         windows = np.ndarray((frames, (HISTORY + 1) * hop), np.float32, samples, 0, (4 * hop, 4))
         np.matmul(windows.copy(), _kernels(hop, bank), out)
@@ -96,15 +117,19 @@ def band_levels(excerpts: Sequence[np.ndarray], frames: int, bank: FilterBank) -
     quiet = 1 + (QUIET_SHARE * (stretches[:, :, -1] == 0).sum(axis=1)).astype(int)
     sums = np.log(stretches[:, : quiet.max()] + ROUNDING).cumsum(axis=1)[np.arange(count), quiet - 1]
     scales = np.exp(sums / -quiet[:, None]).astype(np.float32)
-    # NumPy is slow on short rows, so these steps work on a whole stretch at once.
-    levels = energy.reshape(count, -1, len(STRETCH_MEAN) * columns)
-    levels *= np.tile(scales, len(STRETCH_MEAN))[:, None]
-    levels += 1
-    np.log(levels, out=levels)
-    levels *= LEVEL_SCALE
-    levels = levels.reshape(count, -1, columns)
-    levels[:, :, -1] += 1
-    return np.fmax(levels, np.zeros(levels.shape[1:], np.float32), out=levels)  # NaN becomes zero
+    # NumPy is slow on short rows, so this step works on a whole stretch at once.
+    ratios = energy.reshape(count, -1, len(STRETCH_MEAN) * columns)
+    ratios *= np.tile(scales, len(STRETCH_MEAN))[:, None]
+    return ratios.reshape(count, -1, columns)
+
+
+def as_levels(energy: np.ndarray) -> np.ndarray:
+    """Turn energy over noise into its logarithm, in place. The last band becomes 1, and gaps become 0."""
+    energy += 1
+    np.log(energy, out=energy)
+    energy *= LEVEL_SCALE
+    energy[:, :, -1] += 1
+    return np.fmax(energy, np.zeros(energy.shape[1:], np.float32), out=energy)
 
 
 @lru_cache(maxsize=32)

@@ -14,6 +14,8 @@ WEIGHTS = Path(__file__).with_name("picker.safetensors")
 FOLD = 4  # steps that become one at each of the two deeper levels
 PAIR = 2  # readings that make one step
 STEP_MULTIPLE = PAIR * FOLD**2
+LOG_ODDS = -5.0  # of an onset in a frame, to which the coarse network's scores are added
+FINE_STEPS = 320  # the times that the fine network scores, 0.01 s apart
 
 
 def u_net(layer: Callable[[str, Any], Any], levels: Any) -> Any:

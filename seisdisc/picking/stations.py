@@ -1,4 +1,4 @@
-"""Onsets that belong to the event: the horizontals and the other stations say where to search again."""
+"""Onsets that belong to the event: predicted times and the other stations say where to search again."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,12 +9,11 @@ from seisdisc.core.event import Pick
 from seisdisc.core.reasons import Flag
 from seisdisc.core.row import OnsetSource
 from seisdisc.core.travel_times import p_travel_s
-from seisdisc.picking.automatic import LONGEST_LATE_S, Search, choose, find_onsets, refine
-from seisdisc.picking.detection import CLEAR_IF_EXPECTED, CREDIBLE, WEAK, Detection, detect_between
-from seisdisc.picking.horizontals import looks_like_s, pick_s
+from seisdisc.picking.automatic import LONGEST_LATE_S, Search, choose, find_onsets
+from seisdisc.picking.detection import CLEAR_IF_EXPECTED, CREDIBLE, Detection, detect_between
+from seisdisc.picking.timing import refine
 
 PREDICTION_ERROR_S = 6.0
-LONGEST_S_MINUS_P_S = 20.0
 AGREED = 0.3  # the probability that is enough where the other stations expect P
 NARROWEST_S, WIDEST_S = 5.0, 30.0  # on either side of the time that the stations agree on
 LONGEST_LAG_S = 130.0  # P crosses 800 km in less
@@ -46,7 +45,6 @@ def pick_stations(searches: Sequence[Search], given: Sequence[Pick | None]) -> l
     for arrival, detection in zip(unknown, find_onsets([each.search for each in unknown]), strict=True):
         arrival.detection = detection
     _look_near_predictions(arrivals)
-    _look_before_s(unknown)
     _compare_stations(arrivals)
     return [
         pick._replace(flags=(Flag.OTHER_EVENT,)) if pick and each.disagrees else pick or each.given
@@ -68,28 +66,13 @@ def _look_near_predictions(arrivals: Sequence[_Arrival]) -> None:
         arrival.detection = choose([each for each in found if each.probability >= CLEAR_IF_EXPECTED])
 
 
-def _look_before_s(arrivals: Sequence[_Arrival]) -> None:
-    """Where a detection looks like S, take a weaker one before it whose S it is."""
-    suspects = [
-        (each, each.detection.time_s)
-        for each in arrivals
-        if each.detection and looks_like_s(each.search.record, each.detection.time_s)
-    ]
-    stretches = [each.search.within(time_s - LONGEST_S_MINUS_P_S, time_s - 0.6) for each, time_s in suspects]
-    for (arrival, time_s), found in zip(suspects, detect_between(stretches), strict=True):
-        if (earlier := choose(found)) and earlier.probability >= WEAK:
-            s_onset_s = pick_s(arrival.search.record, earlier.time_s)
-            if s_onset_s is not None and abs(s_onset_s - time_s) < 0.6:
-                arrival.detection = earlier
-
-
 def _compare_stations(arrivals: Sequence[_Arrival]) -> None:
     """Search again at each station that has no onset, or one that is far from those of its event's others."""
     events = defaultdict(list)
     for arrival in arrivals:
         if arrival.search.event and arrival.search.record.start is not None:
             events[arrival.search.event].append(arrival)
-    doubtful = [each for own in events.values() for each in _doubtful(own)]
+    doubtful = [each for stations in events.values() for each in _doubtful(stations)]
     stretches = [arrival.search.within(first_s, last_s) for arrival, first_s, last_s, _ in doubtful]
     for (arrival, _, _, is_impossible), found in zip(doubtful, detect_between(stretches), strict=True):
         old, new = arrival.detection, choose(found)

@@ -8,7 +8,8 @@ from scipy.signal import butter, resample_poly, sosfilt
 
 from seisdisc.core.record import Record, Segment
 from seisdisc.core.travel_times import p_travel_limits_s
-from seisdisc.picking.automatic import Search, find_onsets, refine
+from seisdisc.picking.automatic import Search, find_onsets
+from seisdisc.picking.timing import refine
 
 
 def pick_onsets(searches):

@@ -155,7 +155,7 @@ def test_a_station_with_its_own_earlier_burst_is_picked_where_the_others_are():
 
 
 def test_an_onset_too_weak_by_itself_is_found_where_the_others_are():
-    records = [samples[:7500] for samples in network(burst(150, 62, 1.8, 1))]
+    records = [samples[:7500] for samples in network(burst(150, 62, 1.4, 1))]
     assert isinstance(pick_of(records[-1]), Unusable)
     assert picks_of(records)[-1].onset_s == near(62, 0.5)
 
