@@ -17,9 +17,11 @@ COUNT = click.IntRange(min=0)
 @click.option("--stations", type=click.IntRange(min=1), default=3, help="Stations an event.")
 @click.option("--rate", "rate_hz", type=float, default=100.0, metavar="HZ")
 @click.option("--distance", "distance_km", type=(float, float), default=(5, 250), metavar="KM KM")
+@click.option("--minutes", type=float, help="Write a network's continuous records of this length instead.")
+@click.option("--width", "width_km", type=float, default=50.0, metavar="KM", help="Of that network.")
 @options.seed
 def command(**settings: Any) -> None:
-    """Write labelled simulated records, with a manifest."""
+    """Write labelled simulated records, with a manifest, or a network's continuous records."""
     from seisdisc.simulation.dataset import simulate
 
-    click.echo(f"Simulated records are listed in {simulate(**settings)}", err=True)
+    click.echo(f"What was simulated is listed in {simulate(**settings)}", err=True)

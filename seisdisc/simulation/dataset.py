@@ -14,6 +14,7 @@ from obspy.io.sac import SACTrace
 from seisdisc.core.errors import OutputError, UsageError
 from seisdisc.io.folders import MANIFEST
 from seisdisc.io.outputs import StrPath, atomic
+from seisdisc.simulation.archive import write_archive
 from seisdisc.simulation.network import Recording, record_event
 from seisdisc.simulation.records import OTHER_KINDS, check_distances
 
@@ -33,11 +34,15 @@ def simulate(
     stations: int = 3,
     rate_hz: float = 100.0,
     distance_km: tuple[float, float] = (5, 250),
+    minutes: float | None = None,
+    width_km: float = 50.0,
     seed: int = 0,
 ) -> Path:
     """Write simulated events into the folder ``output``, and return the path of their manifest.
 
     An earlier simulation there is replaced if it is unchanged. No other file is ever overwritten.
+    With ``minutes``, the events lie in continuous records of a network ``width_km`` wide, and the path is
+    that of a table of their origins.
 
     >>> from tempfile import TemporaryDirectory
     >>> with TemporaryDirectory() as folder:
@@ -51,6 +56,8 @@ def simulate(
     kinds = ["earthquake"] * earthquakes + ["explosion"] * explosions
     kinds += [OTHER_KINDS[index % len(OTHER_KINDS)] for index in range(others)]
     rng.shuffle(kinds)
+    if minutes is not None:
+        return write_archive(Path(output), rng, kinds, stations, rate_hz, minutes, width_km)
     # Each seed has its own dates, so that two simulations can be pooled without their events joining.
     first_origin = UTCDateTime(2000, 1, 1) + int(rng.integers(20 * 365 * 86400))
 
