@@ -24,7 +24,7 @@ def p_travel_s(distance_km: np.ndarray | float, depth_km: float = 0.0) -> np.nda
     >>> float(p_travel_s(60.0)), float(p_travel_s(36.0, depth_km=48.0)), float(p_travel_s(405.0))
     (10.0, 10.0, 56.5)
     """
-    path_km = np.hypot(distance_km, min(max(depth_km, 0.0), DEEPEST_KM))
+    path_km = np.sqrt(distance_km * distance_km + min(max(depth_km, 0.0), DEEPEST_KM) ** 2)
     in_mantle_s = np.minimum(path_km / PN_KM_S + PN_DELAY_S, path_km / MANTLE_P_KM_S + MANTLE_P_DELAY_S)
     return np.minimum(path_km / PG_KM_S, in_mantle_s)
 

@@ -1,0 +1,1 @@
+"""Finding events in continuous data: picks, their association, and locations."""

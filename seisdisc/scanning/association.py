@@ -1,0 +1,92 @@
+"""Gathering the picks of many stations into events, an hour at a time.
+
+Each P pick proposes the event that explains the most picks round it. The best proposal is taken first, and
+its picks are then lost to the others, so that events which overlap stay apart.
+"""
+
+import heapq
+import math
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from seisdisc.scanning.coincidence import ByCoincidence
+from seisdisc.scanning.location import Places
+from seisdisc.scanning.moveout import ByMoveout
+from seisdisc.scanning.picks import PhasePick
+from seisdisc.scanning.pool import LEAST_ALONE, FoundEvent, Pool, Proposal, Recording
+
+BLOCK_S, AHEAD_S = 3600.0, 300.0  # that are associated at a time, and how far past them picks are read
+LEAST_ANCHOR = 0.15  # the weight of a P pick that proposes an event
+GOOD_FIT = 0.5  # of a proposal's score over its number of picks
+
+
+def associate(
+    picks: Iterable[PhasePick], places: Places, recording: Recording | None = None
+) -> Iterator[FoundEvent]:
+    """Yield the events among picks that come in order of time, give or take a minute.
+
+    Events are located where enough of their stations have ``places``. Without ``recording``, a station is
+    taken to have data in each hour in which it has a pick.
+
+    >>> picks = [PhasePick(10.0, "XX.A", "P"), PhasePick(11.5, "XX.B", "P"), PhasePick(13.0, "XX.A", "S")]
+    >>> [(event.time, len(event.arrivals)) for event in associate(picks, places={})]
+    [(10.0, 2)]
+    """
+    waiting: list[PhasePick] = []
+    end = -math.inf
+    for pick in picks:
+        while waiting and pick.time >= end + AHEAD_S:
+            events, waiting = _events_before(end, Pool(waiting, places, recording), places)
+            yield from events
+            end += BLOCK_S
+        if not waiting:
+            end = (pick.time // BLOCK_S + 1) * BLOCK_S
+        waiting.append(pick)
+    if waiting:
+        yield from _events_before(math.inf, Pool(waiting, places, recording), places)[0]
+
+
+def _events_before(end: float, pool: Pool, places: Places) -> tuple[list[FoundEvent], list[PhasePick]]:
+    """Return the events that begin before a time, and the later picks that those leave."""
+    events, left = [], pool.times >= end
+    can_propose = (pool.phases == 0) & (pool.weights >= LEAST_ANCHOR)
+    for method, anchors in (ByMoveout(pool, places), pool.is_placed), (ByCoincidence(pool), ~pool.is_placed):
+        for event, explained in _best_first(method, np.flatnonzero(anchors & can_propose).tolist()):
+            if pool.times[explained.min()] < end:
+                events.append(event)
+                left[explained] = False
+    return sorted(events, key=lambda event: event.time), [pool.picks[index] for index in np.flatnonzero(left)]
+
+
+def _best_first(
+    method: ByMoveout | ByCoincidence, anchors: list[int]
+) -> Iterator[tuple[FoundEvent, np.ndarray]]:
+    """Yield events and the picks that they explain. A proposal that loses a pick is made again."""
+    pool, unproposed = method.pool, set(anchors)
+    queue: list[tuple[float, int, Proposal]] = []
+
+    def offer(candidates: Iterable[int]) -> None:
+        covered: set[int] = set()
+        for anchor in sorted(unproposed.intersection(candidates)):
+            if anchor in covered:
+                continue
+            unproposed.remove(anchor)
+            if pool.free[anchor]:
+                proposal = method.propose(anchor)
+                heapq.heappush(queue, (-proposal.score, anchor, proposal))
+                # The other picks of a proposal that fits well would only propose the same event.
+                if proposal.score > GOOD_FIT * len(proposal.picks):
+                    covered.update(proposal.picks.tolist())
+
+    offer(anchors)
+    while queue:
+        _, anchor, proposal = heapq.heappop(queue)
+        if not pool.free[proposal.picks].all():
+            unproposed.add(anchor)
+        elif pool.weights[proposal.picks].sum() >= LEAST_ALONE and (
+            settled := method.settle(anchor, proposal)
+        ):
+            pool.free[settled[1]] = False
+            yield settled
+        offer([anchor, *proposal.picks.tolist()])
