@@ -9,6 +9,7 @@ from seisdisc.core.errors import UsageError
 from seisdisc.core.results import EventResult, Verdict
 from seisdisc.core.row import Row
 from seisdisc.io.in_memory import data_frame
+from seisdisc.io.sites import Site, with_nearest_sites
 from seisdisc.models.model import Model
 from seisdisc.pipeline.job import Job
 from seisdisc.pipeline.summary import Summary
@@ -40,6 +41,7 @@ class Classification:
     always_label: bool = field(default=False, repr=False)
     streams: Mapping[str, Any] = field(default_factory=dict, repr=False)
     history: "History | None" = field(default=None, repr=False)
+    sites: Sequence[Site] = field(default=(), repr=False)
     comparison: "Comparison | None" = None
     """How the verdicts compare with the catalogue, if one was given."""
 
@@ -71,9 +73,10 @@ def judge(
     always_label: bool = False,
     history: "History | None" = None,
     streams: Mapping[str, Any] | None = None,
+    sites: Sequence[Site] = (),
 ) -> list[Judged]:
     """Give each event its verdict, from its waveforms and any history."""
-    verdicts = (judge_event(result, model, always_label) for result in results)
+    verdicts = with_nearest_sites([judge_event(result, model, always_label) for result in results], sites)
     if not history:
         return list(map(Judged, results, verdicts))
     from seisdisc.history.evidence import weigh, with_history

@@ -10,6 +10,7 @@ from seisdisc.io.checked_inputs import checked_inputs
 from seisdisc.io.events_table import write_events
 from seisdisc.io.inputs import TABLE_SUFFIXES, Input
 from seisdisc.io.outputs import StrPath, check_suffix
+from seisdisc.io.sites import read_sites
 from seisdisc.io.table import write_table
 from seisdisc.models.model import Model
 from seisdisc.pipeline.job import Job
@@ -33,6 +34,7 @@ def classify(
     prior: float | None = None,
     cost: float | None = None,
     history: "Past | None" = None,
+    sites: StrPath | None = None,
     resume: bool = False,
     **options: Unpack[InputOptions],
 ) -> Classification:
@@ -42,7 +44,8 @@ def classify(
     for reviewing them. The events of ``catalog`` are looked up in the inputs; the verdicts are compared
     with its types, and written into ``quakeml``, a copy of it. ``history`` is a catalogue, table or folder
     of past events, or a list of them. ``prior`` is the share of explosions to expect, and ``cost`` that
-    of a missed explosion, in false alarms. ``resume`` goes on with an interrupted run.
+    of a missed explosion, in false alarms. ``sites`` is a table of quarries, of which each event is given
+    the nearest. ``resume`` goes on with an interrupted run.
 
     >>> result = classify("sample_waveforms")
     >>> sorted({event.predicted for event in result.events})
@@ -58,11 +61,11 @@ def classify(
         check_suffix(table, *TABLE_SUFFIXES)
     check_suffix(quakeml, ".xml", ".qml", ".quakeml")
     check_suffix(report, ".html", ".htm")
-    also_read = [model_file(model), *settings.files]
+    also_read = [model_file(model), sites, *settings.files]
     model = as_model(model)
     asked = {name: value for name, value in (("prior", prior), ("cost", cost)) if value is not None}
     model = replace(model, calibration=replace(model.calibration, **asked))
-    past = None
+    past, quarries = None, read_sites(sites)
     if history is not None:
         from seisdisc.history.past import read_history
 
@@ -71,8 +74,10 @@ def classify(
     found = checked_inputs(inputs, [output, records, report, quakeml], also_read)
     with open_journal(journal_beside, resume) as journal:
         done = run(found, Job(model.recipe, model), settings, journal)
-        judged = judge(done.results, model, always_label, past, found.streams)
-        result = Classification(judged, done.summary, model, done.job, always_label, found.streams, past)
+        judged = judge(done.results, model, always_label, past, found.streams, quarries)
+        result = Classification(
+            judged, done.summary, model, done.job, always_label, found.streams, past, quarries
+        )
         may_write = done.summary.may_write
         if may_write(output):
             write_events(output, result.events)

@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from seisdisc.cli import classify, collect, evaluate, features, inspect, pick, review, simulate, train
+from seisdisc.cli.config import read_config
 from seisdisc.core.errors import SeisdiscError, UsageError
 from seisdisc.core.release import VERSION
 
@@ -40,6 +41,13 @@ class _Group(click.Group):
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.version_option(VERSION)
+@click.option(
+    "--config",
+    metavar="FILE",
+    expose_value=False,
+    callback=read_config,
+    help="Take the commands' defaults from this TOML file.",
+)
 def main() -> None:
     """Tell earthquakes from explosions in SAC and miniSEED records."""
     # Work is shared out by process; starting a BLAS thread on every core only delays NumPy's import.
@@ -47,6 +55,8 @@ def main() -> None:
     # Runs make many small objects that last, and searching them for cycles again and again finds none.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe's encoding may lack a letter of a note.
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 for module in (classify, collect, evaluate, features, inspect, pick, review, simulate, train):

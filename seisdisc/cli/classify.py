@@ -24,6 +24,7 @@ COLOURS = {"earthquake": "blue", "explosion": "red", "uncertain": "yellow"}
 @options.prior
 @options.cost
 @options.history
+@options.sites
 @options.resume
 @options.input_options
 def command(inputs: tuple[str, ...], **settings: Any) -> None:
@@ -77,7 +78,8 @@ def _print_verdicts(result: "Classification") -> None:
         parts = ""
         if verdict.p_history is not None and verdict.p_waveform is not None:
             parts = f"waveform {verdict.p_waveform:.2f}, history {verdict.p_history:.2f}"
-        notes = printable("; ".join(filter(None, (parts, verdict.reason, " ".join(verdict.flags)))))
+        site = verdict.site and f"{verdict.site_km:g} km from {verdict.site}"
+        notes = printable("; ".join(filter(None, (parts, verdict.reason, " ".join(verdict.flags), site))))
         name, probability = printable(verdict.event), shown[verdict.event]
         click.echo(f"{name:{width}}  {label}  {probability:>11}  {verdict.stations:8}  {notes}")
 

@@ -101,6 +101,11 @@ history = click.option(
     metavar="PAST",
     help="Also weigh the times, places and waveforms of this catalogue, table or folder of labelled events.",
 )
+sites = click.option(
+    "--sites",
+    metavar="FILE",
+    help="Name each event's nearest quarry, from a CSV of name, latitude, longitude.",
+)
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

@@ -7,12 +7,14 @@ from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from seisdisc.core.channels import stations_of
 from seisdisc.core.reasons import Flag
 
 SECONDS_PER_DAY = 86_400
 KM_PER_DEGREE = 111.195
+EARTH_RADIUS_KM = 6371.0
 CONTINUOUS_S = 600.0
 """A longer stretch is continuous data, and not one event's file."""
 
@@ -214,6 +216,17 @@ def great_circle_km(*places: float) -> float:
     lat_a, lon_a, lat_b, lon_b = map(math.radians, places)
     cosine = math.sin(lat_a) * math.sin(lat_b) + math.cos(lat_a) * math.cos(lat_b) * math.cos(lon_a - lon_b)
     return math.degrees(math.acos(max(-1.0, min(1.0, cosine)))) * KM_PER_DEGREE
+
+
+def points_km(latitude: ArrayLike, longitude: ArrayLike) -> np.ndarray:
+    """Return x, y and z from the Earth's centre, so that neither the date line nor a pole is special."""
+    north, east = np.radians(latitude), np.radians(longitude)
+    directions = [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
+    return (EARTH_RADIUS_KM * np.array(directions)).astype(np.float32)
+
+
+def squared_km(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return (a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2
 
 
 def snapped_rate(delta_s: float) -> float:

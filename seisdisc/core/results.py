@@ -121,3 +121,5 @@ class Verdict:
     like: str = ""
     like_correlation: float | None = None
     found_by: str = ""
+    site: str = ""
+    site_km: float | None = None

@@ -9,9 +9,9 @@ from itertools import product
 import numpy as np
 
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION
-from seisdisc.core.record import SECONDS_PER_DAY
+from seisdisc.core.record import EARTH_RADIUS_KM, SECONDS_PER_DAY
 from seisdisc.history.past import History, Past, read_history
-from seisdisc.history.time_place import BINS, EARTH_RADIUS_KM, week_bins
+from seisdisc.history.time_place import BINS, week_bins
 
 CELL_KM = 3.0
 WORKING_HOURS = (7, 18)

@@ -15,11 +15,10 @@ from seisdisc.association.stations import list_stations, read_station
 from seisdisc.core.event import Event, Station
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION
 from seisdisc.core.origin import Origin
-from seisdisc.core.record import Record
+from seisdisc.core.record import Record, points_km, squared_km
 from seisdisc.core.results import StationResult
 from seisdisc.core.same_event import LOCAL_TRAVEL_S
 from seisdisc.history.past import History
-from seisdisc.history.time_place import points_km, squared_km
 from seisdisc.io.read import Files
 from seisdisc.io.seisbench import holding_file
 from seisdisc.pipeline.job import Job

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seisdisc.core.origin import Origin
-from seisdisc.core.record import SECONDS_PER_DAY
+from seisdisc.core.record import SECONDS_PER_DAY, points_km, squared_km
 from seisdisc.history.past import History
 
-EARTH_RADIUS_KM = 6371.0
 BINS = 96  # Quarters of an hour.
 WIDTHS_H = (2.0, 1.0, 0.5, 0.25)
 WIDTHS_KM = (2.0, 1.0, 4.0, 0.5, 8.0)
@@ -170,14 +169,3 @@ def week_bins(time: ArrayLike, longitude: ArrayLike, summer_shift_h: int = 0) ->
     is_summer = (days % 365.2425 > SUMMER_DAYS[0]) & (days % 365.2425 < SUMMER_DAYS[1])
     days = days + (np.add(longitude, 180) % 360 - 180) / 360 + is_summer * summer_shift_h / 24
     return np.floor((days + 3) * BINS).astype(int) % (7 * BINS)
-
-
-def points_km(latitude: ArrayLike, longitude: ArrayLike) -> np.ndarray:
-    """Return x, y and z from the Earth's centre, so that neither the date line nor a pole is special."""
-    north, east = np.radians(latitude), np.radians(longitude)
-    directions = [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
-    return (EARTH_RADIUS_KM * np.array(directions)).astype(np.float32)
-
-
-def squared_km(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return (a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2

@@ -1,6 +1,5 @@
 """Reading a station inventory, and finding the stations round an event."""
 
-import csv
 import hashlib
 import io
 import logging
@@ -8,7 +7,7 @@ import math
 import os
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -16,18 +15,18 @@ from seisdisc.core import channels
 from seisdisc.core.errors import InputError, UsageError
 from seisdisc.core.origin import Origin
 from seisdisc.core.record import great_circle_km
-from seisdisc.io.cells import NO_VALUE, from_text, parse_number, parse_time_limit
+from seisdisc.io.cells import NO_VALUE, from_text, parse_time_limit
+from seisdisc.io.delimited import Columns, find_columns, optional_place
 from seisdisc.io.documents import read_bytes
-from seisdisc.io.table import HEADER_WITHIN_LINES, folded_name
 
 InventoryInput = Any
 """A file, or an ObsPy ``Inventory``."""
 
 CSV_COLUMNS = {
-    "station": ("station", "station_code", "sta", "station_id", "id", "code", "name"),
-    "latitude": ("latitude", "lat", "stla", "station_latitude"),
-    "longitude": ("longitude", "lon", "long", "lng", "stlo", "station_longitude"),
-    "network": ("network", "network_code", "net"),
+    "station": "station station_code sta station_id id code name",
+    "latitude": "latitude lat stla station_latitude",
+    "longitude": "longitude lon long lng stlo station_longitude",
+    "network": "network network_code net",
 }
 """The names that each column of a CSV inventory may have. The first three columns are needed."""
 
@@ -131,8 +130,8 @@ def parse_inventory(content: bytes, name: str) -> list[ChannelEpoch]:
         lines = content.decode("utf-8-sig", "replace").strip().splitlines()
         if lines and re.match(r"#\s*Network\s*\|", lines[0], re.IGNORECASE):
             return [epoch for line in lines if (epoch := _text_epoch([c.strip() for c in line.split("|")]))]
-        if (epochs := _csv_epochs(lines, name)) is not None:
-            return epochs
+        if columns := find_columns(content, CSV_COLUMNS, ("station", "latitude", "longitude")):
+            return list(_csv_epochs(content, name, columns))
     import obspy
 
     try:
@@ -160,38 +159,18 @@ def _text_epoch(cells: list[str]) -> ChannelEpoch | None:
     return None
 
 
-def _csv_epochs(lines: list[str], name: str) -> list[ChannelEpoch] | None:
-    """Return the stations of a CSV table, or ``None`` if the lines are no such table."""
-    for first, line in enumerate(lines[:HEADER_WITHIN_LINES]):
-        for delimiter in ",;\t":
-            header = [folded_name(cell) for cell in line.split(delimiter)]
-            places = [
-                next((header.index(n) for n in names if n in header), None) for names in CSV_COLUMNS.values()
-            ]
-            if None not in places[:3]:
-                rows = csv.reader(lines[first + 1 :], delimiter=delimiter, skipinitialspace=True)
-                epochs = (
-                    _csv_epoch(cells + [""] * len(header), places, f"{name}, row {number}")
-                    for number, cells in enumerate(rows, first + 2)
-                    if list(map(folded_name, cells)) != header
-                )
-                return list(filter(None, epochs))
-    return None
-
-
-def _csv_epoch(cells: list[str], places: list[int | None], where: str) -> ChannelEpoch | None:
-    """Return the row's station, or ``None`` if its place is left empty."""
-    code, *place, network = ("" if n is None else from_text(cells[n]) for n in places)
-    if all(cell.lower() in NO_VALUE for cell in place):
-        return None
-    try:
-        latitude, longitude = (parse_number(cell.removesuffix("°"), decimal_comma=True) for cell in place)
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None
-    if not code or abs(latitude) > 90 or abs(longitude) > 360:
-        raise InputError(f"{where}: give the station as NET.STA, and its latitude and longitude in degrees")
-    network, station = code.split(".")[:2] if "." in code else (network, code)
-    return ChannelEpoch(network, station, "", "", latitude, longitude)
+def _csv_epochs(content: bytes, name: str, columns: Columns) -> Iterator[ChannelEpoch]:
+    """Yield the stations of a CSV table, except those whose place is left empty."""
+    for number, line in columns.lines(content, name):
+        try:
+            code, latitude, longitude, network = map(from_text, columns.cells(line))
+            if (place := optional_place(latitude, longitude)) and not code:
+                raise InputError("give the station as NET.STA")
+        except InputError as error:
+            raise InputError(f"{name}, row {number}: {error}") from None
+        if place:
+            network, station = code.split(".")[:2] if "." in code else (network, code)
+            yield ChannelEpoch(network, station, "", "", *place)
 
 
 def _from_obspy(inventory: Any) -> list[ChannelEpoch]:

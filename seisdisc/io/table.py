@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from typing import Any, NamedTuple, TextIO
 
 from seisdisc.core.errors import InputError
@@ -28,11 +28,11 @@ from seisdisc.io.columns import (
     cells,
     parsers,
 )
+from seisdisc.io.delimited import HEADER_WITHIN_LINES, folded_name
 from seisdisc.io.edits import ROUNDED_ID, read_derived
 from seisdisc.io.outputs import StrPath, atomic
 from seisdisc.io.rows import origin_of
 
-HEADER_WITHIN_LINES = 30
 NOTE_COLUMNS = ("note", "notes", "comment")
 UNITS = {"s": "s sec secs second seconds", "km": "km kilometres kilometers", "": "utc deg degrees ml mw text"}
 OTHER_UNITS = "ms samples min m mi miles"
@@ -165,12 +165,6 @@ def _find_header(file: TextIO, path: str, layout: Layout) -> int:
     raise NotATable(
         f"{path} has no column named path or event; it needs a header row, with commas or semicolons"
     )
-
-
-@lru_cache(maxsize=1024)
-def folded_name(name: str) -> str:
-    """ "Onset (s)" is ``onset``, and "Origin time, UTC" is ``origin_time``."""
-    return re.sub(r"_(s|sec|seconds|utc|deg)$", "", re.sub(r"[\W_]+", "_", name.casefold()).strip("_"))
 
 
 def _name_columns(layout: Layout, line: TableLine) -> None:
