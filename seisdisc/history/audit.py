@@ -4,16 +4,17 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION
 from seisdisc.core.record import EARTH_RADIUS_KM, SECONDS_PER_DAY
 from seisdisc.history.past import History, Past, read_history
-from seisdisc.history.time_place import BINS, week_bins
+from seisdisc.history.time_place import BINS, idle_days, week_bins
 
 CELL_KM = 3.0
+DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 WORKING_HOURS = (7, 18)
 BY_CHANCE = 5 * (WORKING_HOURS[1] - WORKING_HOURS[0]) / (7 * 24)
 LEAST_SHARE = 0.7
@@ -48,19 +49,20 @@ class Audit:
     hours: dict[str, list[int]]
     places: dict[str, list[Cluster]]
     suspects: list[Cluster]
+    weekend: list[str]
 
     def lines(self) -> list[str]:
         lines = [self.description, "", "Events by hour of local solar time"]
         lines.append("  hour" + "".join(f"  {label + 's':>11}{'':21}" for label in self.hours).rstrip())
         for hour in range(24):
-            bars = ((own[hour], "#" * round(20 * own[hour] / (max(own) or 1))) for own in self.hours.values())
+            bars = ((ns[hour], "#" * round(20 * ns[hour] / (max(ns) or 1))) for ns in self.hours.values())
             lines.append(f"  {hour:4}" + "".join(f"  {n:11,} {bar:20}" for n, bar in bars).rstrip())
         for label, clusters in self.places.items():
-            lines += ["", f"Busiest places of {label}s", *([f"  {own}" for own in clusters] or ["  none"])]
+            lines += ["", f"Busiest places of {label}s", *([f"  {each}" for each in clusters] or ["  none"])]
         lines += ["", f"Clusters of earthquakes that keep working hours: {len(self.suspects) or 'none'}"]
         for cluster in self.suspects:
             lines += [f"  {cluster}", f"    may be missed blasts: {' '.join(cluster.events[:200])}"]
-        hours = "Working hours are Monday to Friday, {} to {} h".format(*WORKING_HOURS)
+        hours = "Working hours are {} to {} h, except on {} and {}".format(*WORKING_HOURS, *self.weekend)
         return [*lines, f"{hours}. By chance, {BY_CHANCE:.0%} of earthquakes fall in them."]
 
 
@@ -69,19 +71,23 @@ def audit(catalog: Past) -> Audit:
     history = read_history(catalog, automatic=True)
     located = history.select(~np.isnan(history.time + history.latitude + history.longitude))
     hours, places, suspects = {}, {}, []
+    blast_days = week_bins(located.time, located.longitude)[located.is_explosion] // BINS
+    is_idle = idle_days(np.bincount(blast_days, minlength=7))
     for label in (EARTHQUAKE, EXPLOSION):
-        own = located.select(located.is_explosion == (label == EXPLOSION))
-        day, hour = np.divmod(week_bins(own.time, own.longitude) * 24 // BINS, 24)
-        working = (day < 5) & (hour >= WORKING_HOURS[0]) & (hour < WORKING_HOURS[1])
+        events = located.select(located.is_explosion == (label == EXPLOSION))
+        day, hour = np.divmod(week_bins(events.time, events.longitude) * 24 // BINS, 24)
+        working = ~is_idle[day] & (hour >= WORKING_HOURS[0]) & (hour < WORKING_HOURS[1])
         hours[label] = np.bincount(hour, minlength=24).tolist()
-        busiest = sorted(_groups(own, np.ones(len(own))), key=len, reverse=True)[:PLACES_SHOWN]
-        places[label] = [_cluster(own, working, members) for members in busiest if len(members) > 1]
+        busiest = sorted(_groups(events, np.ones(len(events))), key=len, reverse=True)[:PLACES_SHOWN]
+        places[label] = [_cluster(events, working, members) for members in busiest if len(members) > 1]
         if label == EARTHQUAKE:
-            groups = _groups(own, working - LEAST_SHARE + 0.1)
+            groups = _groups(events, working - LEAST_SHARE + 0.1)
             suspects = [
-                _cluster(own, working, m) for m in groups if _is_in_working_hours(own.time[m], working[m])
+                _cluster(events, working, m)
+                for m in groups
+                if _is_in_working_hours(events.time[m], working[m])
             ]
-    return Audit(history.description, hours, places, suspects)
+    return Audit(history.description, hours, places, suspects, list(compress(DAYS, is_idle)))
 
 
 def _groups(history: History, weights: np.ndarray) -> Iterator[list[int]]:
@@ -92,7 +98,7 @@ def _groups(history: History, weights: np.ndarray) -> Iterator[list[int]]:
     cells: dict[tuple[float, float], list[int]] = defaultdict(list)
     for number, cell in enumerate(zip(north.tolist(), east.tolist(), strict=True)):
         cells[cell].append(number)
-    totals = {cell: weights[own].sum() for cell, own in cells.items()}
+    totals = {cell: weights[members].sum() for cell, members in cells.items()}
 
     def block(cell: tuple[float, float]) -> list[tuple[float, float]]:
         return [(cell[0] + up, cell[1] + right) for up, right in product((-1, 0, 1), repeat=2)]
@@ -108,12 +114,12 @@ def _is_in_working_hours(times: np.ndarray, working: np.ndarray) -> bool:
 
     if working.mean() < LEAST_SHARE:
         return False
-    inside, outside = (len(set(times[own] // SECONDS_PER_DAY)) for own in (working, ~working))
+    inside, outside = (len(set(times[part] // SECONDS_PER_DAY)) for part in (working, ~working))
     return bool(bdtrc(inside - 1, inside + outside, BY_CHANCE) < MOST_CHANCE)
 
 
 def _cluster(history: History, working: np.ndarray, members: list[int]) -> Cluster:
     depths = [depth for depth in history.depth_km[members] if not math.isnan(depth)]
-    latitude, longitude = (float(np.median(own[members])) for own in (history.latitude, history.longitude))
+    latitude, longitude = (float(np.median(axis[members])) for axis in (history.latitude, history.longitude))
     share, depth_km = float(working[members].mean()), float(np.median(depths)) if depths else None
     return Cluster(latitude, longitude, history.names[members].tolist(), share, depth_km)

@@ -1,8 +1,8 @@
 """What the history says of each event, and how that joins the waveform's verdict."""
 
 import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,7 +15,7 @@ from seisdisc.core.origin import Origin
 from seisdisc.core.reasons import NO_REASON, Flag, Reason
 from seisdisc.core.record import CONTINUOUS_S, SECONDS_PER_DAY
 from seisdisc.core.results import EventResult, StationResult, Verdict
-from seisdisc.core.same_event import could_be_same
+from seisdisc.core.same_event import REGIONAL_TRAVEL_S, could_be_same
 from seisdisc.history.look_alikes import LookAlike, find_look_alikes
 from seisdisc.history.past import History
 from seisdisc.history.time_place import TimeAndPlace, choose_smoothing
@@ -53,7 +53,7 @@ def weigh(
     [Evidence(time=0.0, place=0.0, likeness=0.0, like=None)]
     """
     origins = _origins(results)
-    same = [_same_events(history, each.event.id, o.time) for each, o in zip(results, origins, strict=True)]
+    same = list(_same_events(history, [each.event.id for each in results], origins))
     order = sorted(range(len(results)), key=lambda n: (origins[n].time or 0, results[n].event.id))
     matches: list[list[LookAlike]] = [[] for _ in results]
     if any(history.waveforms):
@@ -62,13 +62,13 @@ def weigh(
             matches[n], same[n] = found, same[n] | copies
     # Even the smoothing is chosen without the event. Each choice leaves out about a tenth of the history.
     folds = min(math.ceil(10 * len(set().union(*same)) / (len(history) or 1)), 10) or 1
-    time_and_place, evidence = TimeAndPlace(history), [Evidence()] * len(results)
+    evidence = [Evidence()] * len(results)
     for fold in (order[first::folds] for first in range(min(folds, len(order)))):
         others = np.ones(len(history), bool)
         others[[number for n in fold for number in same[n]]] = False
-        smoothing = choose_smoothing(history.select(others))
+        time_and_place = TimeAndPlace(history, choose_smoothing(history.select(others)))
         for n in fold:
-            time, place = time_and_place.log_odds(origins[n], smoothing, list(same[n]))
+            time, place = time_and_place.log_odds(origins[n], list(same[n]))
             likeness = math.fsum(match.log_odds for match in matches[n])
             evidence[n] = Evidence(time, place, likeness, next(iter(matches[n]), None))
     return evidence
@@ -102,11 +102,19 @@ def _origins(results: Sequence[EventResult]) -> list[Origin]:
     return origins
 
 
-def _same_events(history: History, name: str, time: float | None) -> set[int]:
-    """Return the past events that may be this one."""
-    apart_s = np.abs(history.time - (time or math.nan))
-    near = np.flatnonzero(~(apart_s > SECONDS_PER_DAY))
-    return set(near[could_be_same(apart_s[near], history.names[near] == name)].tolist())
+def _same_events(history: History, names: Sequence[str], origins: Sequence[Origin]) -> Iterator[set[int]]:
+    """Yield the past events that each new one may be."""
+    order, wanted, by_name = history.time.argsort(), set(names), defaultdict(list)
+    times = history.time[order]
+    for number, name in enumerate(history.names.tolist()):
+        if name in wanted:
+            by_name[name].append(number)
+    for name, origin in zip(names, origins, strict=True):
+        time = origin.time or math.inf
+        first, stop = times.searchsorted([time - REGIONAL_TRAVEL_S, time + REGIONAL_TRAVEL_S])
+        near = np.append(order[first:stop], by_name[name]).astype(int)
+        apart_s = np.abs(history.time[near] - (origin.time or math.nan))
+        yield set(near[could_be_same(apart_s, history.names[near] == name)].tolist())
 
 
 def _can_match(result: StationResult) -> bool:
@@ -118,6 +126,8 @@ def with_history(
     verdict: Verdict, evidence: Evidence, calibration: Calibration, always_label: bool = False
 ) -> Verdict:
     """Add the history to the waveform's verdict. It may settle a weak verdict, but never reverses a label.
+
+    Nor does it make an explosion of an event that lies too deep for one.
 
     >>> clear = Verdict("ev1", EARTHQUAKE, 0.1, 3, (), NO_REASON, "default", p_waveform=0.1)
     >>> judged = with_history(clear, Evidence(time=1.5, place=4.0), Calibration(1, 0))
@@ -141,6 +151,13 @@ def with_history(
         other = EARTHQUAKE if label == EXPLOSION else EXPLOSION
         reason = Reason.CONFLICT.because(f"the waveform says {label}, but the history says {other}")
         predicted = verdict.predicted if always_label else UNCERTAIN
+    elif (
+        is_too_deep(verdict) and predicted == EXPLOSION and (verdict.predicted != EXPLOSION or verdict.reason)
+    ):
+        reason = Reason.CONFLICT.because(
+            f"the history says explosion, but the depth is {verdict.depth_km:g} km"
+        )
+        predicted = verdict.predicted
     return replace(verdict, predicted=predicted, reason=reason)
 
 

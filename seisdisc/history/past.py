@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from seisdisc.association.events import associate, check_labels
 from seisdisc.association.headers import whole_span
 from seisdisc.association.stretches import stretches_of
 from seisdisc.catalogs.reading import is_catalog, read_catalog
+from seisdisc.core.catalog import Review
 from seisdisc.core.errors import InputError
 from seisdisc.core.event import Event
 from seisdisc.core.grouping import split_by
@@ -47,6 +49,8 @@ class History:
     source: str
     files: Sequence[str]
     streams: dict[str, Any]
+    left_out: str = ""
+    """How many events of its sources are not used, and why."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -59,17 +63,20 @@ class History:
     @property
     def description(self) -> str:
         explosions = int(self.is_explosion.sum())
-        return f"{self.source} (earthquakes: {len(self) - explosions:,}; explosions: {explosions:,})"
+        counts = f"earthquakes: {len(self) - explosions:,}; explosions: {explosions:,}"
+        return f"{self.source} ({counts}){self.left_out}"
 
 
 class _Entry(NamedTuple):
     account: Account
     label: str
     waveforms: tuple[Event, ...] = ()
+    objection: str = ""
+    """Why a catalogue's type gives no label."""
 
 
 def read_history(past: Past, automatic: bool = False, jobs: int = 1) -> History:
-    """Read the events that a person has labelled. ``automatic`` takes a catalogue's other types as well.
+    """Read the events that a person has labelled. ``automatic`` takes a catalogue's automatic types too.
 
     An event that several sources hold counts once, and a table's label stands over a catalogue's.
 
@@ -89,14 +96,22 @@ def read_history(past: Past, automatic: bool = False, jobs: int = 1) -> History:
     entries = _merged(groups)
     name = ", ".join(os.path.basename(os.path.abspath(path)) for path in paths[:5]) or "given in Python"
     labelled = [entry for entry in entries if entry.label in (EARTHQUAKE, EXPLOSION)]
+    whys = Counter(
+        "of other types" if entry.label else entry.objection or "with no type"
+        for entry in entries
+        if entry.label not in (EARTHQUAKE, EXPLOSION)
+    )
+    left_out = "; left out: " * bool(whys) + ", ".join(
+        f"{count:,} {why}" for why, count in whys.most_common()
+    )
     if not entries:
         raise InputError(f"the history {name} holds no events; name a catalogue, a table or a folder of them")
     if not labelled:
         raise InputError(
             f"the history {name} has no event that a person labelled earthquake or explosion; it needs "
-            "reviewed types, a label column, or folders named earthquakes and explosions"
+            f"reviewed types, a label column, or folders named earthquakes and explosions{left_out}"
         )
-    facts = [(a.time, *a.origin.values[1:4]) for a, _, _ in labelled]
+    facts = [(a.time, *a.origin.values[1:4]) for a, *_ in labelled]
     time, latitude, longitude, depth_km = np.array(facts, float).T.copy()
     return History(
         np.array([entry.account.names[0] for entry in labelled], object),
@@ -109,6 +124,7 @@ def read_history(past: Past, automatic: bool = False, jobs: int = 1) -> History:
         source=name,
         files=[*paths, *found.tables, *(row.path for row in found.rows)],
         streams=found.streams,
+        left_out=left_out,
     )
 
 
@@ -117,9 +133,11 @@ def _catalog_entries(source: Past, automatic: bool) -> Iterator[_Entry]:
     if faults := catalog.faults:
         message = "Unreadable past events (%d), such as %s"
         logging.getLogger("seisdisc").warning(message, len(faults), faults[0])
+    untrusted = {Review.PRELIMINARY, Review.REJECTED} | (set() if automatic else {Review.AUTOMATIC})
     for event in catalog.events:
-        label = event.stated_label if automatic else event.label(trust_types=True)
-        yield _Entry(Account((event.name,), event.origin), label)
+        label = "" if event.review in untrusted else event.stated_label
+        objection = event.review if event.review in untrusted else event.type and "of other types"
+        yield _Entry(Account((event.name,), event.origin), label, objection=objection)
 
 
 def _waveform_entries(found: Inputs, jobs: int) -> Iterator[_Entry]:
@@ -161,8 +179,8 @@ def _merged(groups: Iterable[Iterable[_Entry]]) -> list[_Entry]:
             if place is None:
                 entries.append(entry)
             else:
-                (names, origin, span), label, waveforms = entries[place]
+                (names, origin, span), label, waveforms, objection = entries[place]
                 origin = origin.completed(entry.account.origin)
                 account = Account(names, origin, None if origin.time else span or entry.account.span)
-                entries[place] = _Entry(account, entry.label or label, waveforms + entry.waveforms)
+                entries[place] = _Entry(account, entry.label or label, waveforms + entry.waveforms, objection)
     return entries

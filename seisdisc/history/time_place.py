@@ -9,19 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seisdisc.core.origin import Origin
-from seisdisc.core.record import SECONDS_PER_DAY, points_km, squared_km
+from seisdisc.core.record import SECONDS_PER_DAY
 from seisdisc.history.past import History
+from seisdisc.history.places import Places, best_width_km, sample_weight
 
 BINS = 96  # Quarters of an hour.
 WIDTHS_H = (2.0, 1.0, 0.5, 0.25)
-WIDTHS_KM = (2.0, 1.0, 4.0, 0.5, 8.0)
 SUMMER_SHIFTS_H = (0, 1, -1)  # No daylight saving, and that of each hemisphere.
 SUMMER_DAYS = (70, 307)
-NEARBY_KM = 40.0
-REGION_KM = 500.0
-FEW_EVENTS = 5
-SCALE_WEIGHT = 0.6  # The two scales are far from independent.
-EMPTY_PLACE = 0.02  # The density that each class has everywhere, in events.
+SATURDAY = 5
 
 
 @dataclass(frozen=True)
@@ -37,52 +33,42 @@ class Smoothing:
 class TimeAndPlace:
     """A history, made ready to be asked about many events."""
 
-    def __init__(self, history: History) -> None:
-        self._history = history
-        self._points = points_km(history.latitude, history.longitude)
-        self._bins: dict[Smoothing, np.ndarray] = {}
+    def __init__(self, history: History, smoothing: Smoothing) -> None:
+        self._smoothing, self._places = smoothing, Places(history, smoothing.width_km)
+        self._is_dated, self._has_places = ~np.isnan(history.time), not np.isnan(history.longitude).all()
+        bins = _past_bins(history, smoothing.longitude, smoothing.summer_shift_h)
+        self._bins = bins + 7 * BINS * history.is_explosion
+        self._counts = self._counted(np.arange(len(history)))
 
-    def log_odds(self, origin: Origin, smoothing: Smoothing, left_out: list[int]) -> tuple[float, float]:
+    def log_odds(self, origin: Origin, left_out: list[int]) -> tuple[float, float]:
         """Return the evidence of the origin's time and of its place, without the events at ``left_out``."""
-        classes = np.stack([~self._history.is_explosion, self._history.is_explosion])
-        classes[:, left_out] = False
-        located = classes & ~np.isnan(self._points[0])
-        place, longitude = 0.0, smoothing.longitude
-        if origin.latitude is not None and origin.longitude is not None and located.any():
-            squares = squared_km(self._points, points_km(origin.latitude, origin.longitude))
-            by_class = [squares[own] for own in located]
-            if not any((own < REGION_KM**2).any() for own in by_class):  # The history is of another region.
-                return 0.0, 0.0
-            place, longitude = _place_evidence(by_class, smoothing.width_km), origin.longitude
-        if origin.time is None:
-            return 0.0, place
-        if smoothing not in self._bins:
-            self._bins[smoothing] = _past_bins(self._history, smoothing.longitude, smoothing.summer_shift_h)
-        past_bins = [self._bins[smoothing][own] for own in classes & ~np.isnan(self._history.time)]
-        own_bin = int(week_bins(origin.time, longitude, smoothing.summer_shift_h))
-        return _time_evidence(own_bin, past_bins, smoothing.width_h), place
+        smoothing = self._smoothing
+        place = self._places.log_odds(origin.place, origin.time, left_out) if origin.place else 0.0
+        if place is None or origin.time is None:
+            return 0.0, place or 0.0
+        is_placed = origin.place and self._has_places
+        longitude = origin.longitude if is_placed else smoothing.longitude
+        week_bin = int(week_bins(origin.time, longitude or 0.0, smoothing.summer_shift_h))
+        return _time_evidence(week_bin, self._counts - self._counted(left_out), smoothing.width_h), place
+
+    def _counted(self, numbers: np.ndarray | list[int]) -> np.ndarray:
+        """Count these events by class, day of the week and time of day."""
+        bins = self._bins[numbers][self._is_dated[numbers]]
+        return np.bincount(bins, minlength=2 * 7 * BINS).reshape(2, 7, BINS)
 
 
-def _place_evidence(squares: list[np.ndarray], width_km: float) -> float:
-    """``squares`` has the squared distances to the past earthquakes, and to the past explosions."""
-    sizes = [len(own) for own in squares]
-    if not (weight := _sample_weight(*sizes)):
-        return 0.0
-    log_odds = _place_log_odds([_density(own, width_km) for own in squares], sizes)
-    most = math.log1p(2 * sum(np.count_nonzero(own < NEARBY_KM**2) for own in squares))
-    return float(weight * np.clip(log_odds, -most, most))
-
-
-def _time_evidence(own_bin: int, past_bins: list[np.ndarray], width_h: float) -> float:
-    """``past_bins`` has the ``week_bins`` of the past earthquakes, and of the past explosions."""
-    earthquakes, explosions = (np.bincount(own, minlength=7 * BINS).reshape(7, BINS) for own in past_bins)
-    day, quarter = divmod(own_bin, BINS)
-    hours, days = _densities(explosions, width_h)
+def _time_evidence(week_bin: int, counts: np.ndarray, width_h: float) -> float:
+    earthquakes, explosions = counts
+    day, quarter = divmod(week_bin, BINS)
+    is_idle = idle_days(explosions.sum(1))
+    hours, days = _densities(explosions, width_h, is_idle)
     # Earthquakes happen at all times. They may crowd into working hours, where some are missed blasts,
     # but anything sharper is a swarm that will not come again at that hour.
-    usual_hours, usual_days = _densities(earthquakes, WIDTHS_H[0])
+    usual_hours, usual_days = _densities(earthquakes, WIDTHS_H[0], is_idle)
     usual = np.clip(usual_hours[quarter], 1, 2.4) * np.clip(usual_days[day], 1, 1.4)
-    return _sample_weight(*map(len, past_bins)) * math.log(hours[quarter] * days[day] / usual)
+    return float(
+        sample_weight(earthquakes.sum(), explosions.sum()) * math.log(hours[quarter] * days[day] / usual)
+    )
 
 
 def choose_smoothing(history: History) -> Smoothing:
@@ -99,51 +85,30 @@ def choose_smoothing(history: History) -> Smoothing:
         return float(counts @ np.log(np.maximum(kernel @ counts - kernel[0, 0], 0) + 2)) - abs(choice[1])
 
     width_h, summer_shift_h = max(product(WIDTHS_H, SUMMER_SHIFTS_H), key=likelihood)
-    return Smoothing(width_h, summer_shift_h, _best_width_km(history), longitude)
+    return Smoothing(width_h, summer_shift_h, best_width_km(history), longitude)
 
 
-def _best_width_km(history: History) -> float:
-    """Return the best width for a sample of events. Each one's own day is left out, because of swarms."""
-    points = points_km(history.latitude, history.longitude)
-    is_located = ~np.isnan(points[0])
-    classes = [np.flatnonzero(is_located & own) for own in (~history.is_explosion, history.is_explosion)]
-    if min(map(len, classes)) < 2 * FEW_EVENTS:
-        return WIDTHS_KM[0]
-    losses = np.zeros(len(WIDTHS_KM))
-    for sign, members in zip((1, -1), classes, strict=True):
-        tried, sums = members[:: len(members) // 200 + 1], []
-        for own in classes:
-            others = own[:: len(own) // 4000 + 1]
-            squares = squared_km(points[:, None, others], points[:, tried, None])
-            same_day = np.abs(history.time[others] - history.time[tried, None]) < SECONDS_PER_DAY
-            squares[same_day | (others == tried[:, None])] = np.inf
-            densities = np.stack([_density(squares, km) for km in WIDTHS_KM], axis=1)
-            sums.append(densities * len(own) / len(others))
-        losses += np.logaddexp(0, sign * _place_log_odds(sums, list(map(len, classes)))).mean(axis=1)
-    return WIDTHS_KM[losses.argmin()]
+def idle_days(blasts: np.ndarray) -> np.ndarray:
+    """Return which days of the week are the weekend, given the count of blasts on each, from Monday.
+
+    It is Saturday and Sunday, unless another two days in a row have clearly fewer.
+
+    >>> np.flatnonzero(idle_days(np.array([9, 12, 10, 11, 0, 1, 8]))).tolist()
+    [4, 5]
+    """
+    pairs = blasts + np.roll(blasts, -1)
+    first = int(pairs.argmin())
+    is_clear = pairs[SATURDAY] - pairs[first] > 2 * math.sqrt(pairs[SATURDAY] + pairs[first])
+    return (np.arange(7) - (first if is_clear else SATURDAY)) % 7 < 2
 
 
-def _sample_weight(earthquakes: int, explosions: int) -> float:
-    """Return the evidence's weight: 0 where a class is missing, a half at ``FEW_EVENTS``, and up to 1."""
-    return 1 - 1 / (1 + (min(earthquakes, explosions) / FEW_EVENTS) ** 2)
-
-
-def _density(squares: np.ndarray, width_km: float) -> np.ndarray:
-    """Count events at two scales, a quarry's and a district's, with the heavy tails of location errors."""
-    return np.array([np.square(1 / (1 + squares / km**2)).sum(-1) for km in (width_km, 8 * width_km)])
-
-
-def _place_log_odds(sums: list[np.ndarray], sizes: list[int]) -> np.ndarray:
-    """Weight the classes to equal size, so that their shares in the history do not act as a prior."""
-    weight = math.sqrt(sizes[0] / sizes[1])
-    return SCALE_WEIGHT * np.log((sums[1] * weight + EMPTY_PLACE) / (sums[0] / weight + EMPTY_PLACE)).sum(0)
-
-
-def _densities(counts: np.ndarray, width_h: float) -> tuple[np.ndarray, np.ndarray]:
+def _densities(counts: np.ndarray, width_h: float, is_idle: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return how much commoner than average each time of day is, and each weekday. Neither is ever 0."""
     total, days = counts.sum(), counts.sum(1)
     # It takes some hundred events to tell one working day from another.
-    days = (total * days + 100 * np.repeat([days[:5].mean(), days[5:].mean()], [5, 2])) / (total + 100)
+    days = (total * days + 100 * np.where(is_idle, days[is_idle].mean(), days[~is_idle].mean())) / (
+        total + 100
+    )
     return (_hour_kernel(width_h) @ counts.sum(0) + 2) / (total + 2), (7 * days + 7) / (total + 7)
 
 

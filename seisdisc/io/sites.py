@@ -52,7 +52,7 @@ def with_nearest_sites(verdicts: list[Verdict], sites: Sequence[Site]) -> list[V
         if verdict.latitude is None or verdict.longitude is None:
             return verdict
         place = verdict.latitude, verdict.longitude
-        site = sites[squared_km(points, points_km(*place)).argmin()]
+        site = sites[int(squared_km(points, points_km(*place)).argmin())]
         return replace(verdict, site=site.name, site_km=round(great_circle_km(*place, *site[1:]), 1))
 
     return list(map(with_site, verdicts))
