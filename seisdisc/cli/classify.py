@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from seisdisc.cli import options
-from seisdisc.cli.terminal import counted, finish, list_some, printable, tell, with_progress
+from seisdisc.cli.terminal import (
+    counted,
+    finish,
+    list_catalog_faults,
+    list_some,
+    printable,
+    tell,
+    with_progress,
+)
 
 if TYPE_CHECKING:
     from seisdisc.classification import Classification
@@ -63,9 +71,7 @@ def _print_comparison(result: "Classification", copy: str | None) -> None:
     list_some(
         "Matched by time alone, so their types stay; --inventory would confirm them", comparison.by_time_alone
     )
-    list_some("Not in the catalogue", comparison.unmatched)
-    list_some("In the catalogue, but with no record", comparison.without_verdict)
-    list_some("Could not be read", comparison.faults)
+    list_catalog_faults(comparison)
     if comparison.invalid:
         tell(f"The catalogue breaks the QuakeML schema, so its copy does too: {comparison.invalid}")
 

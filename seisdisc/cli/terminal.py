@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import click
 
 if TYPE_CHECKING:
+    from seisdisc.catalogs.annotation import Comparison
     from seisdisc.core.row import Row
     from seisdisc.pipeline.summary import Summary
 
@@ -66,7 +67,7 @@ def tell(message: str) -> None:
 
 def name_copies(set_aside: Sequence[Path]) -> None:
     for copy in set_aside:
-        tell(f"Another program changed the table meanwhile; its version is {copy}")
+        tell(f"Another program changed the table meanwhile; the version that was replaced is in {copy}")
 
 
 def counted(number: int, noun: str) -> str:
@@ -85,6 +86,12 @@ def list_some(title: str, lines: Sequence[str], most: int | None = EXAMPLES_OF_A
         tell(f"{indent}and {len(lines) - most} more")
 
 
+def list_catalog_faults(comparison: "Comparison") -> None:
+    list_some("Not in the catalogue", comparison.unmatched)
+    list_some("In the catalogue, but with no record", comparison.without_verdict)
+    list_some("Could not be read", comparison.faults)
+
+
 def list_by_reason(rows: Sequence["Row"], name: Callable[["Row"], str]) -> None:
     """Print the first few rows for each reason, starting with the commonest reason."""
     for code, _ in Counter(row.reason.code for row in rows).most_common():
@@ -96,7 +103,7 @@ def finish(summary: "Summary") -> None:
     """Account for every file on stderr, and exit with status 1 if too little was usable."""
     parts = [f"{counted(summary.usable, 'record')} used", f"{len(summary.skipped)} skipped"]
     if summary.redundant:
-        parts.append(f"{counted(summary.redundant, 'file')} with other channels of those stations")
+        parts.append(f"{counted(summary.redundant, 'more file')} joined to those stations' records")
     if summary.unneeded:
         parts.append(f"{counted(summary.unneeded, 'file')} with no wanted event")
     if summary.passed_over:

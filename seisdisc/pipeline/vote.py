@@ -1,5 +1,6 @@
 """The one vote: from each station's log odds to a verdict for the event, in ``classify`` and ``evaluate``."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from statistics import fmean, median
@@ -59,7 +60,7 @@ def judge_event(result: EventResult, model: Model, always_label: bool = False) -
         predicted, doubt = decide(probability, doubt, model.calibration, always_label)
         probability = round(probability, 4)
     ratios = [each.ps_ratio for each in result.stations if each.ps_ratio is not None]
-    flags = {flag for each in voters or result.stations if each.is_usable for flag in each.flags}
+    flags = _event_flags(voters or [each for each in result.stations if each.is_usable])
     if event.is_matched_by_time:
         flags.add(Flag.TIME_ALONE)
     return Verdict(
@@ -137,6 +138,16 @@ def is_too_deep(verdict: Verdict) -> bool:
     """Whether an event that leans to an explosion lies deeper than any blast."""
     leaning = max(verdict.p_explosion or 0, verdict.p_waveform or 0)
     return leaning > 0.5 and (verdict.depth_km or 0) > DEEPEST_BLAST_KM
+
+
+def _event_flags(records: Sequence[StationResult]) -> set[Flag]:
+    """Return the flags of half the records or more.
+
+    Weak records count for little beside a clear one, so ``low_snr`` needs all. Any may show ``more_events``.
+    """
+    needed = {Flag.LOW_SNR: len(records), Flag.MORE_EVENTS: 1}
+    counts = Counter(flag for each in records for flag in set(each.flags))
+    return {flag for flag, count in counts.items() if count >= needed.get(flag, len(records) / 2)}
 
 
 def _commonest(reasons: Iterable[Explanation]) -> Explanation:

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from seisdisc.core.reasons import Reason
+from seisdisc.core.reasons import Flag, Reason
 from seisdisc.core.results import EventResult
 from seisdisc.core.row import Row
 from seisdisc.io.rows import result_of
@@ -76,3 +76,12 @@ def test_records_with_no_information_do_not_outvote_a_clear_one(log_odds, snr):
     empty = [replace(outcome, snr=snr) for outcome in empty]
     assert verdict(vote(3, "A"), *empty, model=model).p_explosion > 0.9
     assert verdict(vote(3, "A"), vote(-2.5, "B"), model=model).predicted == "uncertain"
+
+
+@pytest.mark.parametrize(
+    ("flag", "fewest"), [(Flag.LOW_SNR, 4), (Flag.CLIPPED, 2), (Flag.MORE_EVENTS, 1)], ids=str
+)
+def test_a_few_poor_stations_do_not_flag_their_event(flag, fewest):
+    for count in range(5):
+        stations = [replace(vote(2, code), flags=(flag,) * (n < count)) for n, code in enumerate("ABCD")]
+        assert verdict(*stations).flags == (flag,) * (count >= fewest)
