@@ -74,7 +74,7 @@ def encode(measured: Sequence[MeasuredEvent], events: Sequence[Event]) -> str:
 
 
 def decode(text: str, events: Sequence[Event]) -> list[EventResult]:
-    """Return the results of a batch's ``events``. Their given records are now with their stations."""
+    """Return the results of a batch's ``events``. Each keeps its given records, to be measured again."""
     changes, given_columns, columns = json.loads(text)
     if not changes:
         return []
@@ -87,7 +87,6 @@ def decode(text: str, events: Sequence[Event]) -> list[EventResult]:
         event = replace(
             event,
             id=name,
-            records=(),
             origin=event.origin if tuple(origin) == event.origin.values else Origin(*origin),
             picks=known.picks if known else event.picks,
             catalog=known,
