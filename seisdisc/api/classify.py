@@ -42,7 +42,8 @@ def classify(
 
     ``output`` and ``records`` name CSV files for the events and their records, and ``report`` a page
     for reviewing them. The events of ``catalog`` are looked up in the inputs; the verdicts are compared
-    with its types, and written into ``quakeml``, a copy of it. ``history`` is a catalogue, table or folder
+    with its types, and written into ``quakeml``, a copy of it. With no catalogue, continuous data are
+    scanned, and ``quakeml`` is a new one. ``history`` is a catalogue, table or folder
     of past events, or a list of them. ``prior`` is the share of explosions to expect, and ``cost`` that
     of a missed explosion, in false alarms. ``sites`` is a table of quarries, of which each event is given
     the nearest. ``resume`` goes on with an interrupted run.
@@ -55,8 +56,6 @@ def classify(
     journal_beside = output or records or quakeml or report
     if resume and not journal_beside:
         raise UsageError("resuming needs the output file of the interrupted run")
-    if quakeml and settings.catalog is None:
-        raise UsageError("--quakeml writes a copy of a catalogue; name that with --catalog")
     for table in (output, records):
         check_suffix(table, *TABLE_SUFFIXES)
     check_suffix(quakeml, ".xml", ".qml", ".quakeml")
@@ -85,6 +84,12 @@ def classify(
             write_table(records, (row for each in done.results for row in result.rows_of(each)))
         if done.catalog:
             result = _with_comparison(result, done.catalog, quakeml if may_write(quakeml) else None)
+        elif may_write(quakeml):
+            from seisdisc.catalogs.new_catalog import write_new_catalog
+
+            write_new_catalog(
+                quakeml, [(each.result, each.verdict) for each in judged], _settings_used(result)
+            )
         if may_write(report):
             from seisdisc.reviewing.page import write_report
 
@@ -96,7 +101,12 @@ def _with_comparison(result: Classification, catalog: "Catalog", copy: StrPath |
     """Compare the verdicts with the catalogue, and write them into a QuakeML ``copy`` of it."""
     from seisdisc.catalogs.annotation import annotate
 
-    used = {name: f"{getattr(result.model.calibration, name):g}" for name in ("prior", "cost")}
-    used["history"] = result.history.description if result.history else ""
     judged = [(each.result.event, each.verdict) for each in result.judged]
-    return replace(result, comparison=annotate(catalog, judged, copy, used, result.job.within))
+    return replace(
+        result, comparison=annotate(catalog, judged, copy, _settings_used(result), result.job.within)
+    )
+
+
+def _settings_used(result: Classification) -> dict[str, str]:
+    used = {name: f"{getattr(result.model.calibration, name):g}" for name in ("prior", "cost")}
+    return used | {"history": result.history.description if result.history else ""}

@@ -21,6 +21,7 @@ from seisdisc.models.model import Model
 from seisdisc.models.storage import is_model_file, load_model
 from seisdisc.pipeline.batch import measure_events
 from seisdisc.pipeline.job import Job
+from seisdisc.pipeline.journal import open_journal
 from seisdisc.pipeline.options import InputOptions, Options
 from seisdisc.pipeline.sources import find_events
 from seisdisc.pipeline.summary import Summary
@@ -75,7 +76,8 @@ def inspect(
     model = as_model(model)
     job = settings.applied_to(Job(model.recipe, model, keep="windows"))
     catalog = settings.read_catalog()
-    found = find_events(inputs, catalog.events if catalog else None, job, Workers(job), settings)
+    with open_journal(None) as journal:
+        found = find_events(inputs, catalog.events if catalog else None, job, Workers(job), settings, journal)
     events = [e for e in found.events if any(path in paths for given in e.records for path in given.paths)]
     if not events:
         raise InputError("this holds no waveform of an event")

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
@@ -39,11 +39,13 @@ def needs_headers(rows: Sequence[Row]) -> bool:
     )
 
 
-def split_off_continuous(stretches: list[Stretch]) -> list[Stretch]:
+def split_off_continuous(
+    stretches: list[Stretch], counts: Callable[[Stretch], bool] = attrgetter("is_continuous")
+) -> list[Stretch]:
     """Take the continuous data in which no event is known out of the list, and return them."""
     unknown = [
         stretch
-        for files in files_by_station((s for s in stretches if s.is_continuous), False, False)
+        for files in files_by_station(filter(counts, stretches), False, False)
         if not any(stretch.has_known_event for stretch in files)
         for stretch in files
     ]

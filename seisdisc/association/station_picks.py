@@ -4,21 +4,23 @@ import os
 
 from seisdisc.core.catalog import pick_at
 from seisdisc.core.channels import station_of
-from seisdisc.core.event import Event, GivenRecord
+from seisdisc.core.event import Event, GivenRecord, Grouping
 from seisdisc.core.row import OnsetSource
 
 
 def with_event_picks(given: GivenRecord, event: Event, first_sample: float) -> GivenRecord:
     """Add what the event knows of the record's station. Onsets count from the time ``first_sample``."""
     if event.picks and (pick := pick_at(event.picks, station_of(given.channel))):
+        is_scanned = event.grouping == Grouping.SCAN
         if not given.is_onset_given:
             given = given.without_onset()._replace(
                 onset_time=pick.time,
-                onset_source=OnsetSource.TABLE,
+                onset_source=OnsetSource.AUTO if is_scanned else OnsetSource.TABLE,
                 onset_uncertainty_s=pick.uncertainty_s,
-                is_onset_given=True,
+                is_onset_given=not is_scanned,
             )
-        if pick.s_time and given.s_onset_s is None:
+        # An S that no location bears out may be Pg, and is looked for again.
+        if pick.s_time and given.s_onset_s is None and (event.origin.place or not is_scanned):
             given = given._replace(s_onset_s=round(pick.s_time - first_sample, 4))
     for reviewed in event.reviewed:
         if _is_same_station(reviewed, given):

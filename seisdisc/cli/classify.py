@@ -27,7 +27,9 @@ COLOURS = {"earthquake": "blue", "explosion": "red", "uncertain": "yellow"}
 @click.option("-o", "--output", type=options.FILE, help="Write the events table here, not to the screen.")
 @options.records
 @click.option("--report", type=options.FILE, help="Also write an HTML page for reviewing the events.")
-@click.option("--quakeml", type=options.FILE, help="Write a copy of the catalogue with the verdicts in it.")
+@click.option(
+    "--quakeml", type=options.FILE, help="Write the verdicts into a copy of the catalogue, or a new one."
+)
 @click.option("--always-label", is_flag=True, help="Answer earthquake or explosion even when uncertain.")
 @options.prior
 @options.cost
@@ -51,6 +53,9 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
             print_events(result.events, sys.stdout)
     if result.history is not None:
         tell(f"History: {result.history.description}.")
+    if errors_km := sorted(km for each in result.judged if (km := each.result.event.error_km)):
+        rough = f"their places may be off by {errors_km[len(errors_km) // 2]:.0f} km or so"
+        tell(f"Located {counted(len(errors_km), 'event')} in a simple crust; {rough}.")
     _print_comparison(result, None if result.summary.failure else settings["quakeml"])
     finish(result.summary)
 
@@ -77,8 +82,12 @@ def _print_comparison(result: "Classification", copy: str | None) -> None:
 
 
 def _print_verdicts(result: "Classification") -> None:
+    from seisdisc.io.cells import format_time
+
+    if not result.events:
+        return
     width, shown = max(len("event"), *(len(v.event) for v in result.events)), _shown_probabilities(result)
-    click.secho(f"{'event':{width}}  predicted   p_explosion  stations  notes", bold=True)
+    click.secho(f"{'event':{width}}  {'time (UTC)':19}  predicted   p_explosion  stations  notes", bold=True)
     for verdict in result.events:
         label = click.style(f"{verdict.predicted:10}", fg=COLOURS[verdict.predicted])
         parts = ""
@@ -87,7 +96,8 @@ def _print_verdicts(result: "Classification") -> None:
         site = verdict.site and f"{verdict.site_km:g} km from {verdict.site}"
         notes = printable("; ".join(filter(None, (parts, verdict.reason, " ".join(verdict.flags), site))))
         name, probability = printable(verdict.event), shown[verdict.event]
-        click.echo(f"{name:{width}}  {label}  {probability:>11}  {verdict.stations:8}  {notes}")
+        time = format_time(verdict.time)[:19].replace("T", " ") if verdict.time else ""
+        click.echo(f"{name:{width}}  {time:19}  {label}  {probability:>11}  {verdict.stations:8}  {notes}")
 
 
 def _shown_probabilities(result: "Classification") -> dict[str, str]:

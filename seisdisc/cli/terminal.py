@@ -101,6 +101,10 @@ def list_by_reason(rows: Sequence["Row"], name: Callable[["Row"], str]) -> None:
 
 def finish(summary: "Summary") -> None:
     """Account for every file on stderr, and exit with status 1 if too little was usable."""
+    if scan := summary.scan:
+        noise = f" Left out as noise: {counted(scan.noise, 'detection')}." if scan.noise else ""
+        tell(f"Scanned {scan.hours:,.1f} station-hours of {counted(scan.stations, 'station')}.{noise}")
+        list_some("Not in the inventory, so of no help in locating", scan.unplaced)
     parts = [f"{counted(summary.usable, 'record')} used", f"{len(summary.skipped)} skipped"]
     if summary.redundant:
         parts.append(f"{counted(summary.redundant, 'more file')} joined to those stations' records")

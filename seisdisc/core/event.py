@@ -19,6 +19,7 @@ class Grouping(StrEnum):
 
     TABLE = "by the table"
     CATALOG = "by the catalogue"
+    SCAN = "by the scan"
     ORIGIN = "by origin time"
     TIME = "by time covered"
     FILE = "by file"
@@ -148,9 +149,13 @@ class Event:
     """Whether the label was copied from a catalogue, and so is nobody's decision."""
     is_matched_by_time: bool = False
     """Whether nothing but the time ties the records to the catalogue's event."""
+    error_km: float | None = None
+    """How far off the epicentre may be, if the scan located the event."""
 
     @property
     def found_by(self) -> str:
+        if self.grouping == Grouping.SCAN:
+            return "scan"
         return "table" if self.grouping == Grouping.TABLE else "catalog" if self.catalog else "files"
 
     @property

@@ -44,13 +44,15 @@ FAR_LARGER = 1.5  # and as a factor of those decades: 32 outweighs 10, and 1,000
 class Search:
     """A record to pick. ``origin_s`` counts from its first sample and may be negative.
 
-    Records with the same ``event`` are stations of one event, and help each other.
+    Records with the same ``event`` are stations of one event, and help each other. An onset that the picker
+    found in continuous data ``is_scanned``: it says which of the record's events is meant, and stays.
     """
 
     record: Record
     origin_s: float | None = None
     distance_km: float | None = None
     event: str = ""
+    is_scanned: bool = False
 
     @cached_property
     def envelopes(self) -> list[Envelope]:

@@ -76,9 +76,10 @@ def check_picks(searches: Sequence[Search], picks: Sequence[Pick], window_s: flo
     checked = []
     for index, pick in enumerate(picks):
         s_onset_s = s_onsets_s.get(index, pick.s_onset_s)
+        is_picked_here = pick.source == OnsetSource.AUTO and not searches[index].is_scanned
         raised = {
             Flag.STARTS_AFTER_P: Flag.STARTS_AFTER_P in pick.flags
-            or (pick.source == OnsetSource.AUTO and _starts_after_p(onsets[index])),
+            or (is_picked_here and _starts_after_p(onsets[index])),
             Flag.ONSET_MISMATCH: index in mismatched,
             Flag.SECOND_EVENT: next_s[index] < window_s,
             Flag.MORE_EVENTS: any(not 0 < lag_s < window_s for lag_s in others_s[index]),
@@ -91,14 +92,15 @@ def check_picks(searches: Sequence[Search], picks: Sequence[Pick], window_s: flo
 
 
 def _with_envelopes(search: Search, pick: Pick, window_s: float) -> _Onset:
-    """Read the envelopes. An origin names one event, so that others outside its window do not matter."""
-    if search.origin_s is None and pick.source == OnsetSource.AUTO:
+    """Read the envelopes. Where an event is named, others outside its window do not matter."""
+    is_unnamed = search.origin_s is None and not search.is_scanned
+    if is_unnamed and pick.source == OnsetSource.AUTO:
         return _Onset(search.record, pick.onset_s, search.envelopes, True)
     before_s, after_s = SURROUNDINGS_S, SURROUNDINGS_S + window_s
-    if search.origin_s is not None:
+    if not is_unnamed:
         before_s = after_s = LONGEST_CODA_S + window_s
     found = envelopes(search.record, max(pick.onset_s - before_s, 0), max(pick.onset_s + after_s, 0))
-    return _Onset(search.record, pick.onset_s, found, search.origin_s is None)
+    return _Onset(search.record, pick.onset_s, found, is_unnamed)
 
 
 def _starts_after_p(onset: _Onset) -> bool:

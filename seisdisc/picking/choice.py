@@ -55,11 +55,11 @@ def find_picks(
     known: dict[int, Pick | None] = {}
     for place, (search, given) in enumerate(zip(searches, givens, strict=True)):
         try:
-            known[place] = _known_pick(given, search.record, rule)
+            known[place] = _known_pick(given, search, rule)
         except Unusable as fault:
             results[place] = fault.with_traceback(None)
     found = zip(known, pick_stations([searches[place] for place in known], list(known.values())), strict=True)
-    picks = {place: pick for place, pick in found if pick}
+    picks = {place: pick._replace(s_onset_s=givens[place].s_onset_s) for place, pick in found if pick}
     checked = check_picks([searches[place] for place in picks], list(picks.values()), window_s)
     for place, pick in zip(picks, checked, strict=True):
         results[place] = _completed(pick, givens[place], searches[place].record)
@@ -79,8 +79,13 @@ def _follows_gap(record: Record, onset_s: float) -> bool:
     )
 
 
-def _known_pick(given: GivenRecord, record: Record, rule: OnsetRule) -> Pick | None:
+def _known_pick(given: GivenRecord, search: Search, rule: OnsetRule) -> Pick | None:
     """Return the pick that ``rule`` asks for, or ``None`` where the picker has to find it."""
+    record = search.record
+    if search.is_scanned and rule in ("best", "auto"):
+        pick = _given_pick(given, record)
+        if search.limits_s[0] <= pick.onset_s <= search.limits_s[1]:
+            return pick
     if given.is_onset_given and (rule == "best" or (given.is_from_review and given.is_reviewed)):
         return _given_pick(given, record)
     if isinstance(rule, OnsetTime):

@@ -14,6 +14,7 @@ from seisdisc.core.grouping import split_by
 from seisdisc.core.reasons import NO_REASON, Explanation, Flag, Reason
 from seisdisc.core.record import Record
 from seisdisc.core.results import StationResult, station_distance_km
+from seisdisc.core.row import OnsetSource
 from seisdisc.core.same_event import LOCAL_TRAVEL_S
 from seisdisc.core.travel_times import distance_from_travel_km
 from seisdisc.io.edits import with_edited_onset
@@ -69,7 +70,7 @@ class Measurement:
     def result(self) -> StationResult:
         station, pick, onset_time = self.station, self.pick, None
         if pick:
-            onset_time = None if self.record.start is None else self.record.start + pick.onset_s
+            onset_time = None if self.record.start is None else round(self.record.start + pick.onset_s, 6)
             s_onset_s = None if pick.s_onset_s is None else pick.s_onset_s + station.offset_s
             pick = Pick(pick.onset_s + station.offset_s, pick.source, pick.uncertainty_s, s_onset_s)
         return StationResult(
@@ -152,7 +153,8 @@ def _search(each: Measurement) -> Search:
     """An origin without its seconds is up to a minute early, so the distance must not narrow the search."""
     event, (origin_s, is_suspect) = each.station.event, _origin_s(each)
     distance_km = None if may_lack_seconds(event.origin.time) else each.given.distance_km
-    return Search(each.record, None if is_suspect else origin_s, distance_km, event.id)
+    is_scanned = each.station.is_cut and each.given.has_onset and each.given.onset_source == OnsetSource.AUTO
+    return Search(each.record, None if is_suspect else origin_s, distance_km, event.id, is_scanned)
 
 
 def _check_origin(measurements: Sequence[Measurement]) -> None:
@@ -170,7 +172,7 @@ def _check_origin(measurements: Sequence[Measurement]) -> None:
     is_contradicted = support < 0 and (needs_support or -3 * support >= len(fits))
     for each, fit, travel_s in fits:
         each.confirms_origin = support > 0 and fit == Fit.CONFIRMS
-        is_guessed = each.given.is_looked_up and not each.given.is_onset_given and fit != Fit.CONFIRMS
+        is_guessed = each.given.is_looked_up and not each.given.has_onset and fit != Fit.CONFIRMS
         if is_contradicted:
             each.flags += (Flag.ORIGIN_MISMATCH,)
             each.doubt(ORIGIN_MISMATCH)

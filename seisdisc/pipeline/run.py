@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import tee
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,7 +23,7 @@ from seisdisc.pipeline.journal import Journal
 from seisdisc.pipeline.options import Options
 from seisdisc.pipeline.sources import FoundEvents, find_events
 from seisdisc.pipeline.summary import NOT_IN_CATALOG, Summary, describe_grouping
-from seisdisc.pipeline.workers import DaskWorkers, LocalWorkers, Workers
+from seisdisc.pipeline.workers import DaskWorkers, LocalWorkers, Workers, finished_batches
 
 if TYPE_CHECKING:
     from seisdisc.catalogs.reading import Catalog
@@ -58,17 +57,18 @@ def run(inputs: Inputs, job: Job, options: Options, journal: Journal) -> Run:
     """Do the job on every event. The inputs' rows are let go of as the run goes, to keep memory flat."""
     job, catalog, rows = options.applied_to(job), options.read_catalog(), len(inputs.rows)
     with closing(_workers(job, options, inputs)) as workers:
-        found = find_events(inputs, catalog.events if catalog else None, job, workers, options)
+        found = find_events(inputs, catalog.events if catalog else None, job, workers, options, journal)
         for event in found.events if job.recipe else ():  # In `pick`, the analyst can mend two labels.
             check_labels(event)
         results, keys = _measure(found.events, inputs, job, workers, options, journal)
-    if not results:
+    if not (results or found.scan):
         raise InputError(_why_none(found, inputs.passed_over, job, catalog))
     results = with_decisions(results, found.decisions)
     skipped = [record_row(each) for result in results for each in result.stations if not each.is_usable]
     stations = sum(len(result.stations) for result in results)
-    listed = len({each.given.row_number for result in results for each in result.stations})
-    if catalog:  # A file of an archive that cannot be read is reported, but is no event.
+    of_files = (result for result in results if result.event.grouping != Grouping.SCAN)
+    listed = len({each.given.row_number for result in of_files for each in result.stations})
+    if catalog or found.scan:  # A file of an archive that cannot be read is reported, but is no event.
         results = [
             result for result in results if result.event.grouping != Grouping.NAME or result.event.stations
         ]
@@ -76,13 +76,14 @@ def run(inputs: Inputs, job: Job, options: Options, journal: Journal) -> Run:
     unused_tables = [table for table in inputs.unused_tables if os.path.abspath(table) not in given]
     summary = Summary(
         usable=stations - len(skipped),
-        skipped=skipped,
-        redundant=max(rows - found.passed_over - found.unneeded - listed, 0),
+        skipped=skipped + (found.scan.skipped if found.scan else []),
+        redundant=max(rows - found.passed_over - found.unneeded - found.scanned_files - listed, 0),
         passed_over=inputs.passed_over + found.passed_over - len(inputs.unused_tables) + len(unused_tables),
         grouping=describe_grouping(result.event for result in results),
         unused_tables=unused_tables,
         strict=options.strict,
         unneeded=found.unneeded,
+        scan=found.scan,
         misses_catalog=bool(catalog) and not any(result.event.catalog for result in results),
     )
     return Run(results, summary, job, catalog, journal, keys)
@@ -93,14 +94,10 @@ def _measure(
 ) -> tuple[list[EventResult], list[str]]:
     """Return the events' results, and the keys under which the journal has their batches."""
     results, keys, done, total = [], [], 0, sum(len(event.records) for event in events)
-    batches, ahead = tee((key, batch, key in journal) for key, batch in keyed_batches(events, inputs, job))
-    finishing = workers.map(process, (batch for _, batch, is_done in ahead if not is_done))
-    for key, batch, is_done in batches:
+    for key, batch, finished in finished_batches(
+        keyed_batches(events, inputs, job), process, workers, journal
+    ):
         keys.append(key)
-        if is_done:
-            finished = journal[key]
-        else:
-            finished = journal[key] = next(finishing)
         results += decode(finished.results, batch.events)
         done += sum(len(event.records) for event in batch.events)
         options.report("Reading", done, total)

@@ -1,4 +1,4 @@
-"""From the inputs to their events, out of tables, event files and a catalogue. Nothing is measured yet."""
+"""From the inputs to their events, out of tables, event files, a catalogue or a scan."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -10,6 +10,7 @@ from seisdisc.association.decisions import with_origins
 from seisdisc.association.events import associate, needs_headers, split_off_continuous
 from seisdisc.association.headers import NO_HEADERS, header_from_sds_name, unrelated_starts
 from seisdisc.association.look_up import AFTER_S
+from seisdisc.association.naming import named
 from seisdisc.association.stretches import stretches_of
 from seisdisc.core.catalog import CatalogEvent
 from seisdisc.core.channels import LOWEST_RATE_HZ
@@ -21,7 +22,9 @@ from seisdisc.io.inputs import Inputs
 from seisdisc.io.read import NO_WAVEFORM, Files, named_like_waveform
 from seisdisc.pipeline.batch import Batch, read_headers
 from seisdisc.pipeline.job import ALL_TIME, Job
+from seisdisc.pipeline.journal import Journal
 from seisdisc.pipeline.options import Options
+from seisdisc.pipeline.summary import ScanSummary
 from seisdisc.pipeline.workers import Workers
 
 HEADER_FILES = 128
@@ -36,10 +39,17 @@ class FoundEvents:
     decisions: list[EventRow]
     passed_over: int
     unneeded: int
+    scanned_files: int = 0
+    scan: ScanSummary | None = None
 
 
 def find_events(
-    inputs: Inputs, catalog: Sequence[CatalogEvent] | None, job: Job, workers: Workers, options: Options
+    inputs: Inputs,
+    catalog: Sequence[CatalogEvent] | None,
+    job: Job,
+    workers: Workers,
+    options: Options,
+    journal: Journal,
 ) -> FoundEvents:
     """Return the events of the inputs, whose rows are let go of to keep memory flat."""
     is_selective = catalog is not None or job.within != ALL_TIME
@@ -50,20 +60,33 @@ def find_events(
     inputs.rows.clear()
     moved_rows, moved_labels = take_out_moved_rows(stretches)
     decisions, everything = [*inputs.events, *moved_labels], list(stretches) if is_selective else []
-    if catalog is not None and options.group == "auto":
-        split_off_continuous(stretches)
+    # A fixed onset, or a header's, says that a long file is one event's.
+    is_split = options.group == "auto" and (catalog is not None or job.reading.cuts)
+    continuous, scanned = split_off_continuous(stretches) if is_split else [], None
+    found: list[Event] = []
+    if continuous and catalog is None:
+        from seisdisc.pipeline.scan import scan, split_off_pieces  # Event files need not wait for this.
+
+        continuous += split_off_pieces(stretches, continuous)
+        found, scanned = scan(continuous, inputs, job, workers, options, journal)
     events = with_origins(associate(stretches, options.group), decisions)
     if catalog is not None:
         # An event file may be matched to an origin before the span, and then lies outside it.
         wide = job.within[0] - LONGEST_TRAVEL_S, job.within[1]
         wanted = [known for known in catalog if _may_be_within(known.account.time, None, wide)]
         events = with_catalog(events, everything if options.group == "auto" else (), wanted, job.reading)
+    elif found:
+        events = named([*events, *found], {})
     events = with_picks(events, [*inputs.picks, *moved_rows], decisions)
     if job.within != ALL_TIME:
         events = [event for event in events if _may_be_within(event.origin.time, event.span, job.within)]
     used = {path for event in events for given in event.records for path in given.paths} if everything else ()
-    unneeded = len({stretch.row.path for stretch in everything}.difference(used))
-    return FoundEvents(events, decisions, passed_over, unneeded)
+    wanted_data = (
+        stretch for stretch in continuous if scanned and _may_be_within(None, stretch.span, job.within)
+    )
+    scanned_paths = {stretch.row.path for stretch in wanted_data}
+    unneeded = len({stretch.row.path for stretch in everything}.difference(used, scanned_paths))
+    return FoundEvents(events, decisions, passed_over, unneeded, len(scanned_paths), scanned)
 
 
 def _may_be_within(time: float | None, span: Span | None, within: Span) -> bool:

@@ -15,6 +15,20 @@ NOT_IN_CATALOG = "no event is in that catalogue, by its id, origin time or P pic
 
 
 @dataclass(frozen=True)
+class ScanSummary:
+    """The ``hours`` of all the scanned ``stations``, those that the inventory lacks, and unusable files.
+
+    ``noise`` counts the detections that ``classify`` took for noise and left out.
+    """
+
+    stations: int
+    hours: float
+    unplaced: list[str]
+    skipped: list[Row] = field(repr=False)
+    noise: int = 0
+
+
+@dataclass(frozen=True)
 class Summary:
     """Every file accounted for.
 
@@ -31,11 +45,12 @@ class Summary:
     strict: bool = False
     unneeded: int = 0
     misses_catalog: bool = False
+    scan: ScanSummary | None = None
 
     @property
     def failure(self) -> str:
         """Why the run counts as failed, if it does."""
-        if not self.usable:
+        if not (self.usable or (self.scan and self.scan.hours)):
             return "no record was usable; `seisdisc inspect FILE` explains why"
         if self.misses_catalog:
             return NOT_IN_CATALOG

@@ -10,6 +10,7 @@ from concurrent.futures import BrokenExecutor, Future
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
+from itertools import tee
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,6 +18,7 @@ import numpy as np
 from seisdisc.core.errors import InputError, UsageError
 from seisdisc.pipeline.batch import Batch, read_headers
 from seisdisc.pipeline.job import Job
+from seisdisc.pipeline.journal import Finished, Journal
 
 BATCHES_AHEAD = 4
 MOST_ON_WINDOWS = 61
@@ -81,6 +83,20 @@ class Workers:
 
     def close(self) -> None:
         """Stop the workers."""
+
+
+def finished_batches(
+    keyed: Iterable[tuple[str, Batch]], task: Task[Finished], workers: Workers, journal: Journal
+) -> Iterator[tuple[str, Batch, Finished]]:
+    """Yield each batch with its result, in order: from the journal, or else from a worker and into it."""
+    batches, ahead = tee((key, batch, key in journal) for key, batch in keyed)
+    finishing = workers.map(task, (batch for _, batch, is_done in ahead if not is_done))
+    for key, batch, is_done in batches:
+        if is_done:
+            finished = journal[key]
+        else:
+            finished = journal[key] = next(finishing)
+        yield key, batch, finished
 
 
 class LocalWorkers(Workers):

@@ -65,7 +65,7 @@ def draw_events(
     parts = _shared_out(entries, options.workers)
     is_small, slots = len(parts) == 1 or streams, min(options.workers, len(parts))
     waveforms: dict[str, dict[int, Drawing]] = {}
-    with closing(Workers(job) if is_small else LocalWorkers(job, slots)) as workers:
+    with closing(Workers(job) if is_small or not slots else LocalWorkers(job, slots)) as workers:
         batches = (
             Batch(os.getcwd(), streams, work=[_chosen(entry, most) for entry in part]) for part in parts
         )

@@ -5,10 +5,8 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-import numpy as np
-
 from seisdisc.core.record import Record, Segment
-from seisdisc.picking.detection import Detection, SearchWindow, detect, frames_between
+from seisdisc.picking.detection import SearchWindow, detect, frames_between
 from seisdisc.picking.timing import refine
 
 WINDOW_S = 120.0
@@ -45,9 +43,7 @@ def pick_span(record: Record, station: str, start: float, end: float) -> list[Ph
     picks = []
     for first in range(0, len(windows), WINDOWS_AT_ONCE):
         detections = chain.from_iterable(detect(windows[first : first + WINDOWS_AT_ONCE]))
-        found = [
-            each for each in detections if each.probability >= LEAST_PROBABILITY and not _was_stuck(each)
-        ]
+        found = [each for each in detections if each.probability >= LEAST_PROBABILITY]
         for each, timed in zip(
             found, refine([each if each.phase == "P" else None for each in found]), strict=True
         ):
@@ -55,11 +51,6 @@ def pick_span(record: Record, station: str, start: float, end: float) -> list[Ph
             uncertainty_s = timed.uncertainty_s if timed else None
             picks.append(PhasePick(time, station, each.phase, round(each.probability, 3), uncertainty_s))
     return sorted(picks, key=lambda pick: pick.time)
-
-
-def _was_stuck(detection: Detection) -> bool:
-    """Return whether the channel held one value before a detection, which is then only where it came back."""
-    return not np.ptp(detection.samples[: len(detection.samples) // 2])
 
 
 def _starting_at(record: Record, time: float) -> tuple[Record, float]:

@@ -63,7 +63,8 @@ class Session:
             first = sorted(to_do[:FIRST_ROWS])
             with suppress(InputError):  # These few may hold no waveform.
                 done = table.run(first, replace(self.options, progress=None))
-                table.update((each for each in done.stations if _can_be_picked(record_row(each))), first)
+                of_files = () if done.summary.scan else done.stations  # A scan needs all the files too.
+                table.update((each for each in of_files if _can_be_picked(record_row(each))), first)
                 self._fill_queue()
         under_way = threading.Event()
         threading.Thread(target=self._read_all, args=(under_way,), daemon=True).start()

@@ -95,8 +95,8 @@ def test_a_second_clear_event_in_one_stretch_is_flagged():
 
 @pytest.fixture
 def long_files(tmp_path):
-    for station, onset_s in (("A", 100), ("B", 103), ("C", 1500)):
-        write(tmp_path / f"d/{station}.mseed", trace(shaking(onset_s, 1800, onset_s), station=station))
+    for station, onset_s in (("A", 100), ("B", 103), ("C", 500)):
+        write(tmp_path / f"d/{station}.mseed", trace(shaking(onset_s, 590, onset_s), station=station))
     return tmp_path / "d"
 
 

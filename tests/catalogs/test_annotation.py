@@ -163,9 +163,7 @@ def test_the_wrong_catalogue_fails_the_command(samples, catalog_file, seisdisc_c
     assert result.exit_code == 1 and "no event is in that catalogue" in result.stderr
 
 
-def test_the_catalogue_is_needed_and_never_overwritten(samples, catalog_file, out):
-    with pytest.raises(UsageError, match="--catalog"):
-        seisdisc.classify(samples, quakeml=out)
+def test_the_catalogue_is_never_overwritten(samples, catalog_file):
     with pytest.raises(UsageError, match="also an input"):
         seisdisc.classify(samples, catalog=catalog_file, quakeml=catalog_file)
 

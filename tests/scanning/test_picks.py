@@ -44,10 +44,9 @@ def test_picks_do_not_depend_on_how_much_more_the_record_holds(cut):
     assert pick_span(record_of(rows[:, cut:end], start + cut / 100), "A", MIDNIGHT, MIDNIGHT + 240) == whole
 
 
-def test_gaps_spikes_and_a_dead_stretch_give_no_clear_pick():
+def test_gaps_and_spikes_give_no_clear_pick():
     samples = np.round(100 * (noise(900) + event(900, 700)))
     samples[[5000, 30_000]] = 1e6
-    samples[40_000:52_000] = 17
     segments = (
         Segment(0, samples[:10_000]),
         Segment(10_300, samples[10_300:20_000] + 4e4),

@@ -302,7 +302,7 @@ def test_a_long_record_shows_its_candidates_and_accepts_no_unseen_onset(pick_by_
 
     times_s = [100, 1500, 3000]
     write(tmp_path / "hour.mseed", trace(times_s, length_s=3600))
-    pick_by_hand(analyst, tmp_path / "hour.mseed")
+    pick_by_hand(analyst, tmp_path / "hour.mseed", group="file")
     assert column(table, "onset") == ["3000"]
 
 
