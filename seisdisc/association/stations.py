@@ -107,7 +107,7 @@ def _find_horizontals(listed: StationFiles, files: Files) -> None:
     for place, given in enumerate(listed.records):
         if given.line and not given.other_files and listed.station is not None:
             is_alone = len(files.channels(given.path)[listed.station]) == 1
-            found = horizontal_files(given.path, files.folder) if is_alone else ()
+            found = horizontal_files(given.path, files.exists) if is_alone else ()
             if found and {other.path for other in listed.records}.isdisjoint(found):
                 listed.records[place] = given._replace(other_files=found)
 

@@ -2,17 +2,17 @@
 
 import os
 import re
+from collections.abc import Callable
 
 COMPONENT = re.compile(r"(?<![a-z])([a-z]{1,2}[ _.\-]?)?[zne](?![a-z0-9])", re.IGNORECASE)
 """A channel code such as ``HHZ``, ``hf_z`` or ``N``."""
 HORIZONTAL_PAIRS = ("NE", "12", "RT")
 
 
-def horizontal_files(path: str, folder: str = "") -> tuple[str, ...]:
+def horizontal_files(path: str, exists: Callable[[str], bool] = os.path.exists) -> tuple[str, ...]:
     """Return the files that are named as this vertical is, but for the component.
 
-    They may lie beside it, or in folders named for their channels, as in an SDS archive. Paths open
-    from ``folder``.
+    They may lie beside it, or in folders named for their channels, as in an SDS archive.
     """
     name_start = max(path.rfind("/"), path.rfind(os.sep)) + 1
     codes = [code for code in COMPONENT.finditer(path, name_start) if code[0][-1] in "Zz"]
@@ -23,8 +23,7 @@ def horizontal_files(path: str, folder: str = "") -> tuple[str, ...]:
     if around[0].endswith(f"{code[0]}.D{path[name_start - 1]}", 0, name_start):
         folder_end = name_start - len(".D/")
         around[:1] = around[0][: folder_end - 1], around[0][folder_end:]
-    for pair in HORIZONTAL_PAIRS:
-        names = (letter.join(around) for letter in (pair if code[0][-1] == "Z" else pair.lower()))
-        if found := tuple([name for name in names if os.access(os.path.join(folder, name), os.F_OK)]):
+    for pair in HORIZONTAL_PAIRS if code[0][-1] == "Z" else map(str.lower, HORIZONTAL_PAIRS):
+        if found := tuple(filter(exists, (pair[0].join(around), pair[1].join(around)))):
             return found
     return ()

@@ -18,6 +18,7 @@ from seisdisc.io.file_head import LARGE_BYTES, SEED_RECORD, read_head, scratch_f
 TRIAL_BYTES = 1 << 20
 GZIP, BZIP2 = b"\x1f\x8b\x08", b"BZh"
 MOST_PARTS_KEPT = 3
+SMALL_FOLDER_BYTES = 8192  # A folder of this size on disk holds a few hundred names.
 MOST_SAMPLES_KEPT = 12_000_000
 NO_WAVEFORM = (Reason.NOT_WAVEFORM, Reason.EMPTY, Reason.MISSING)
 UNKNOWN = "not SAC, miniSEED or another waveform format that ObsPy reads"
@@ -55,11 +56,12 @@ class Files:
         crashing: Collection[str] = (),
         sizes: Mapping[str, int] | None = None,
     ) -> None:
-        self._streams, self.folder, self._crashing = streams, folder, crashing
+        self._streams, self._folder, self._crashing = streams, folder, crashing
         self._kept: dict[str, ByStation | Unusable] = {}
         self._parts: dict[tuple[str, Span], ByStation] = {}
         self._spans: dict[str, dict[str, dict[str, Span]]] = {}
         self._sizes = dict(sizes or {})
+        self._names: dict[str, frozenset[str] | None] = {}
         self._samples = 0
         self.records: dict[Hashable, Record] = {}
 
@@ -74,7 +76,7 @@ class Files:
 
             traces = stream_traces(self._streams[path])
         else:
-            traces = read_file(os.path.join(self.folder, path), span)
+            traces = read_file(os.path.join(self._folder, path), span)
         if signals := [trace for trace in traces if trace.is_signal]:
             return signals
         raise Unusable(Reason.NO_SAMPLES, "holds only headers or log text, and no samples")
@@ -111,17 +113,29 @@ class Files:
     def is_large(self, path: str) -> bool:
         """Whether the file is large, and of a format that can be read in parts."""
         return self.size(path) > LARGE_BYTES and _is_sac_or_seed(
-            os.path.join(self.folder, path), self.size(path)
+            os.path.join(self._folder, path), self.size(path)
         )
 
     def size(self, path: str) -> int:
         """Return the file's bytes, or 0 for a stream or a file that is missing."""
         if path not in self._sizes:
             try:
-                self._sizes[path] = os.stat(os.path.join(self.folder, path)).st_size
+                self._sizes[path] = os.stat(os.path.join(self._folder, path)).st_size
             except (OSError, ValueError):
                 self._sizes[path] = 0
         return self._sizes[path]
+
+    def exists(self, path: str) -> bool:
+        """Whether there is such a file. A small folder is listed once, which is faster than asking often."""
+        folder, _, name = path.rpartition(os.sep)
+        if folder not in self._names:
+            self._names[folder] = None
+            with suppress(OSError, ValueError):
+                full = os.path.join(self._folder, path.removesuffix(name), ".")
+                if os.stat(full).st_size <= SMALL_FOLDER_BYTES:
+                    self._names[folder] = frozenset(os.listdir(full))
+        names = self._names[folder]
+        return os.path.exists(os.path.join(self._folder, path)) if names is None else name in names
 
     def keeps(self, paths: Collection[str]) -> bool:
         return self._kept.keys() >= set(paths)
