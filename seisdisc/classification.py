@@ -1,5 +1,6 @@
 """The verdicts of a run, with all that they rest on. ``classify`` returns this, and the pages show it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -48,7 +49,9 @@ class Classification:
     @cached_property
     def events(self) -> list[Verdict]:
         """The verdicts, in order of id."""
-        return sorted((each.verdict for each in self.judged), key=lambda verdict: verdict.event)
+        return sorted(
+            (each.verdict for each in self.judged), key=lambda verdict: natural_order(verdict.event)
+        )
 
     @cached_property
     def records(self) -> list[Row]:
@@ -65,6 +68,15 @@ class Classification:
         if table not in ("events", "records"):
             raise UsageError(f"the table is events or records, not {table!r}")
         return data_frame(self.events, Verdict) if table == "events" else data_frame(self.records, Row)
+
+
+def natural_order(event: str) -> tuple[str, str]:
+    """Return a key that sorts the numbers in ids by their values.
+
+    >>> sorted(["10", "ev10", "2", "ev9", "1"], key=natural_order)
+    ['1', '2', '10', 'ev9', 'ev10']
+    """
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), event), event
 
 
 def judge(

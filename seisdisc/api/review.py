@@ -1,5 +1,6 @@
 """``seisdisc.review``."""
 
+import getpass
 import os
 from collections.abc import Callable
 from contextlib import closing
@@ -9,6 +10,7 @@ from typing import Unpack
 
 from seisdisc.api.arguments import print_address
 from seisdisc.api.classify import classify
+from seisdisc.catalogs.annotation import Comparison
 from seisdisc.catalogs.reading import is_catalog
 from seisdisc.core.errors import UsageError
 from seisdisc.core.event import EventRow
@@ -20,6 +22,7 @@ from seisdisc.pipeline.options import InputOptions, Options
 from seisdisc.pipeline.summary import Summary
 from seisdisc.reviewing.decisions import Decisions
 from seisdisc.reviewing.server import ReviewServer
+from seisdisc.reviewing.work import ReviewState
 from seisdisc.screens.table_file import TableFile
 
 
@@ -27,19 +30,26 @@ from seisdisc.screens.table_file import TableFile
 class Review:
     """``decisions`` has the listed events that have a type, and ``undecided`` the ids of the others.
 
-    ``set_aside`` names copies of the table as other programs saved it during the review.
+    ``dropped`` has the events whose work another program's save took out of the tables, and ``set_aside``
+    names copies that hold it. ``fault`` says why a table that was edited cannot be read, and ``comparison``
+    is that of ``classify``.
     """
 
     decisions: list[EventRow] = field(repr=False)
     undecided: list[str] = field(repr=False)
     summary: Summary
     set_aside: list[Path]
+    dropped: list[str]
+    fault: str
+    comparison: Comparison | None = field(repr=False)
 
 
 def review(
     *inputs: Input,
     output: StrPath,
+    analyst: str | None = None,
     history: Past | None = None,
+    sites: StrPath | None = None,
     model: Model | StrPath = "default",
     prior: float | None = None,
     cost: float | None = None,
@@ -50,6 +60,7 @@ def review(
     """Classify the inputs, and serve the review page until the analyst finishes or presses Ctrl-C.
 
     Each decision is saved at once to ``output``, a table of events, which is updated if it exists.
+    It is signed with ``analyst``, by default the login name.
     The page's address goes to ``announce``. The other arguments are those of ``classify``.
 
     In this example the analyst stops at once, and so decides nothing:
@@ -67,17 +78,32 @@ def review(
     if is_catalog(output):
         raise UsageError(f"{output} is a catalogue, and is never overwritten; name a table for the decisions")
     is_new = not os.path.exists(output)
-    with closing(TableFile(output)) as file:
+    with closing(TableFile(output)) as file, closing(TableFile(picks_beside(output))) as picks_file:
         decisions = Decisions(file)
         inputs = (output, *inputs)  # Earlier decisions are a table of events like any other.
         try:
-            result = classify(*inputs, history=history, model=model, prior=prior, cost=cost, **options)
+            result = classify(
+                *inputs, history=history, sites=sites, model=model, prior=prior, cost=cost, **options
+            )
         except BaseException:
             if is_new:
                 os.remove(output)
             raise
-        server = ReviewServer(result, decisions, settings)
-        server.run(port, announce)
-    decided = [entry.decision for entry in server.entries.values() if entry.decision.label]
-    undecided = [event for event, entry in server.entries.items() if not entry.decision.label]
-    return Review(decided, undecided, result.summary, file.set_aside)
+        state = ReviewState(result, decisions, picks_file)
+        ReviewServer(state, file.path, _login_name() if analyst is None else analyst.strip()).run(
+            port, announce
+        )
+        state.follow_files()
+    decided = [work.decision for work in state.work.values() if work.decision.label]
+    undecided = [event for event, work in state.work.items() if not work.decision.label]
+    copies = file.set_aside + picks_file.set_aside
+    return Review(
+        decided, undecided, result.summary, copies, list(state.dropped), state.fault, result.comparison
+    )
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return ""

@@ -9,7 +9,7 @@ from seisdisc.association.decisions import report_unused
 from seisdisc.association.index import Index
 from seisdisc.association.stretches import Stretch
 from seisdisc.core.channels import station_of
-from seisdisc.core.event import Event, EventRow, GivenRecord
+from seisdisc.core.event import Event, EventRow
 from seisdisc.core.grouping import split_by
 from seisdisc.core.origin import Origin
 from seisdisc.core.row import Row
@@ -75,49 +75,66 @@ def _holds(stretch: Stretch, row: Row, exactly: bool = False) -> bool:
 
 
 def with_picks(events: list[Event], rows: Sequence[Row], decisions: Sequence[EventRow]) -> list[Event]:
-    """Give events the analyst's picks and rejections in these rows, and report those that match none.
+    """Give events the analyst's picks and rejections in these rows, and report those that match none."""
+    found, unused = match_picks(events, rows, decisions)
+    for number, reviewed in found.items():
+        events[number] = replace(events[number], reviewed=tuple(map(given_record, reviewed)))
+    names = [f"{row.event} {row.channel or row.path}".strip() for row in unused]
+    report_unused("picks and rejections of an analyst", names)
+    return events
+
+
+def match_picks(
+    events: Sequence[Event], rows: Sequence[Row], decisions: Sequence[EventRow]
+) -> tuple[dict[int, list[Row]], list[Row]]:
+    """Return the rows with an analyst's picks or rejections by the event's place, and those that match none.
 
     A row goes by its station and time, or by the time of its event's other rows or decision. With none, or
     for a file with no date, its path decides.
     """
-    times, rows = _event_times(rows), [row for row in rows if row.is_reviewed or _has_s_pick(row)]
+    times, rows = _event_times(rows), [row for row in rows if row.is_reviewed or has_s_pick(row)]
     if not rows:
-        return events
+        return {}, []
     accounts, by_path = Accounts(event.account for event in events), defaultdict(list)
     for number, event in enumerate(events):
         for path in {path for record in event.records for path in record.paths}:
-            by_path[path].append(number)
+            by_path[_one_spelling(path)].append(number)
     decided = {
         same[0].event: same[0].origin.time
         for same in split_by(decisions, lambda d: d.event)
         if len(same) == 1
     }
-    found: dict[int, list[GivenRecord]] = defaultdict(list)
+    found: dict[int, list[Row]] = {}
     unused = []
     for row in rows:
         time = row.onset_time or row.origin or times.get(_event_in_table(row)) or decided.get(row.event)
         numbers = _at_time(row, time, events, accounts) if time else []
         if not numbers:
-            numbers = [number for number in by_path.get(row.path, ()) if not (time and events[number].span)]
+            numbers = [n for n in by_path.get(_one_spelling(row.path), ()) if not (time and events[n].span)]
             numbers = [n for n in numbers if len(numbers) == 1 or events[n].id == row.event]
         if numbers:
-            found[numbers[0]].append(given_record(row))
+            found.setdefault(numbers[0], []).append(row)
         else:
-            unused.append(f"{row.event} {row.channel or row.path}".strip())
-    for number, reviewed in found.items():
-        events[number] = replace(events[number], reviewed=tuple(reviewed))
-    report_unused("picks and rejections of an analyst", unused)
-    return events
+            unused.append(row)
+    return found, unused
 
 
-def _has_s_pick(row: Row) -> bool:
-    return row.s_onset_s is not None and "s_onset_s" not in row.derived and "onset_s" in row.derived
+def has_s_pick(row: Row) -> bool:
+    """Whether the row's S onset is an analyst's. One beside a table's P onset was only copied with it."""
+    is_given = row.s_onset_s is not None and "s_onset_s" not in row.derived
+    return is_given and (row.is_reviewed or "onset_s" in row.derived)
+
+
+def _one_spelling(path: str) -> str:
+    name = os.path.basename(path)
+    return name if name.startswith("<stream ") else os.path.abspath(path)
 
 
 def _at_time(row: Row, time: float, events: Sequence[Event], accounts: Accounts) -> list[int]:
     """Return the events that have the row's station at this time, best first.
 
     Where events overlap, the better is the one whose origin agrees, or whose files start as the row's did.
+    If neither does, the name decides.
     """
     station, name = station_of(row.channel), os.path.basename(row.path)
     first_sample = time - (row.onset_s or 0.0)
@@ -135,7 +152,8 @@ def _at_time(row: Row, time: float, events: Sequence[Event], accounts: Accounts)
         n for merit, n in matches if events[n].span and has_station(events[n]) and merit[0] >= Match.BY_NAME
     ]
     holding = [n for n in numbers if row.origin or _covers(events[n], time)]
-    return sorted(holding, key=lambda number: distance_s(events[number]))
+    apart_s = {number: distance_s(events[number]) for number in holding}
+    return sorted(holding, key=lambda n: (apart_s[n] > SAME_TIME_S, events[n].id != row.event, apart_s[n]))
 
 
 def _covers(event: Event, time: float) -> bool:

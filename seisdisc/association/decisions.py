@@ -10,29 +10,36 @@ from seisdisc.core.results import EventResult
 from seisdisc.core.same_event import Account, Accounts, Match, match
 
 
-def match_rows(
-    rows: Sequence[EventRow], events: Sequence[Account]
-) -> tuple[dict[int, EventRow], list[EventRow]]:
-    """Return the row of each event that has one, by the event's place, and the rows that match none.
+def rows_by_event(rows: Sequence[EventRow], events: Sequence[Account]) -> dict[int, list[EventRow]]:
+    """Return the rows of each event that has any, by the event's place. The first is the one that stands.
 
     The best matches are made first, so an id that now stands for a neighbour does not take the row there.
     """
     accounts = Accounts(events)
     bests = [(best, row) for row in rows if (best := accounts.best(row.account))]
-    found: dict[int, EventRow] = {}
-    used = set()
+    found: dict[int, list[EventRow]] = {}
     for (_, number), row in sorted(bests, key=lambda pair: pair[0][0], reverse=True):
-        first = found.setdefault(number, row)
+        first = found.setdefault(number, [row])[0]
         is_repeat = first.event == row.event and match(first.account, row.account) > Match.BY_NAME
-        if first is row or is_repeat or None in (first.origin.time, row.origin.time):
-            if first.label and row.label and first.label != row.label:
-                labels = " and ".join(sorted((first.label, row.label)))
-                raise InputError(
-                    f"event {row.event} has two labels, {labels}, in tables of events; correct one"
-                )
-            found[number] = first if first.label or not row.label else row
-            used.add(id(row))
-    return found, [row for row in rows if id(row) not in used]
+        if first is not row and (is_repeat or None in (first.origin.time, row.origin.time)):
+            found[number].append(row)
+    for same in found.values():
+        if len(labels := sorted({row.label for row in same} - {""})) > 1:
+            raise InputError(
+                f"event {same[0].event} has two labels, {' and '.join(labels[:2])}, in tables of events; "
+                "correct one"
+            )
+        same.sort(key=lambda row: (not row.label, -(row.decided_at or 0), not row.note))
+    return found
+
+
+def match_rows(
+    rows: Sequence[EventRow], events: Sequence[Account]
+) -> tuple[dict[int, EventRow], list[EventRow]]:
+    """Return the row of each event that has one, by the event's place, and the rows that match none."""
+    found = rows_by_event(rows, events)
+    used = {id(row) for same in found.values() for row in same}
+    return {number: same[0] for number, same in found.items()}, [row for row in rows if id(row) not in used]
 
 
 def with_origins(events: list[Event], rows: Sequence[EventRow]) -> list[Event]:

@@ -5,14 +5,25 @@ from typing import Any
 import click
 
 from seisdisc.cli import options
-from seisdisc.cli.terminal import announce, counted, finish, name_copies, tell, with_progress
+from seisdisc.cli.terminal import (
+    announce,
+    counted,
+    finish,
+    list_catalog_faults,
+    list_some,
+    name_copies,
+    tell,
+    with_progress,
+)
 
 
 @click.command("review")
 @click.option(
     "-o", "--output", type=options.FILE, required=True, help="The table of decisions to write or update."
 )
+@click.option("--analyst", metavar="NAME", help="Who decides.  [default: your login name]")
 @options.history
+@options.sites
 @click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="The port of the page.")
 @options.model
 @options.prior
@@ -27,7 +38,12 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
     from seisdisc.api.review import review
 
     result = with_progress(review, *inputs, announce=announce, **options.given(settings))
-    name_copies(result.set_aside)
     total = counted(len(result.decisions) + len(result.undecided), "event")
     tell(f"{len(result.decisions)} of {total} settled in {settings['output']}.")
+    list_some("Another program's save dropped your work on these events", result.dropped)
+    name_copies(result.set_aside)
+    if result.comparison:
+        list_catalog_faults(result.comparison)
+    if result.fault:
+        raise click.ClickException(f"a table was changed meanwhile, and cannot be read: {result.fault}")
     finish(result.summary)

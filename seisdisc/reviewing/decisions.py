@@ -3,93 +3,108 @@
 import csv
 import io
 import os
-from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
+from seisdisc.association.decisions import rows_by_event
 from seisdisc.core.errors import InputError, UsageError
 from seisdisc.core.event import EventRow
-from seisdisc.core.results import Verdict
-from seisdisc.core.same_event import SAME_TIME_S
+from seisdisc.core.results import EventResult
+from seisdisc.core.same_event import Account, match
 from seisdisc.io.cells import as_text, format_number, format_time
-from seisdisc.io.table import Layout, delimiter_for, folded_name, read_table
+from seisdisc.io.table import NOTE_COLUMNS, Layout, delimiter_for, folded_name, read_table
 from seisdisc.screens.table_file import TableFile
 
 PLACE = ("latitude", "longitude", "depth_km", "magnitude")
-COLUMNS = ("event", "label", "note", "time", *PLACE)
+COLUMNS = ("event", "label", "note", "time", *PLACE, "analyst", "decided_at")
 
 
 class Decisions:
-    """The analyst's decisions. Each change is saved at once, and one that cannot be saved is not made."""
+    """The table as it was last read. Events are known by their places among the ``accounts``."""
 
     def __init__(self, file: TableFile) -> None:
-        self.file = file
-        self._made: dict[str, tuple[Verdict, EventRow]] = {}
-        self._undoing: list[tuple[Verdict, EventRow]] = []
-        self._added: set[str] = set()
-        if not self._read()[0].header:
-            self._write({})
+        self.file, self.accounts = file, list[Account]()
+        self._elsewhere: list[EventRow] = []
+        self._added: set[int] = set()
+        self.read()
+        if not self._layout.header:
+            self.save({})
 
-    def change(self, verdict: Verdict, before: EventRow, after: EventRow) -> None:
-        """Give the event the type and the note of ``after``."""
-        if after != before:
-            self._write({verdict.event: (verdict, after)})
-            self._undoing.append((verdict, before))
+    def start(self, results: Sequence[EventResult]) -> None:
+        """Take the run's events. Their rows in other tables of events stand beside those of this one."""
+        ours = set(self.rows)
+        self.accounts = [result.account for result in results]
+        self._elsewhere = [row for each in results if (row := each.event.decision) and row not in ours]
+        self.read()
 
-    def undo(self) -> tuple[Verdict, EventRow]:
-        """Take back the last change. Return its event's verdict, and the decision that holds again."""
-        if not self._undoing:
-            raise UsageError("There is nothing to undo.")
-        verdict, before = self._undoing[-1]
-        self._write({verdict.event: (verdict, before)})
-        return self._undoing.pop()
-
-    def _read(self) -> tuple[Layout, list[EventRow]]:
+    def read(self) -> None:
         path, layout = self.file.path, Layout(delimiter_for(self.file.path))
-        events = read_table(path, layout).events if os.path.exists(path) and os.path.getsize(path) else []
+        rows = read_table(path, layout).events if os.path.exists(path) and os.path.getsize(path) else []
         if "path" in layout.columns:
             raise InputError(f"{path} is a table of records, not of events; name another file")
-        return layout, events
+        self._by_event = rows_by_event([*rows, *self._elsewhere], self.accounts)
+        self._layout, self.rows = layout, rows
 
-    def _write(self, changes: dict[str, tuple[Verdict, EventRow]]) -> None:
-        """Put all of this session's decisions into the file as it is now: a person may have saved it."""
-        layout, events = self._read()
+    def of_event(self, number: int) -> EventRow | None:
+        return self._by_event[number][0] if number in self._by_event else None
+
+    def save(self, changes: Mapping[int, tuple[EventResult, EventRow]]) -> None:
+        """Write these events' decisions, and leave every other line as it was read."""
+        layout = self._layout
         names = [folded_name(name) for name in layout.columns]
         added = [name for name in COLUMNS if name not in names]
         names += added
-        lines = [cells + [""] * (len(names) - len(cells)) for cells in layout.cells.values()]
-        by_id = defaultdict(list)
-        for row, cells in zip(events, lines, strict=True):
-            by_id[row.event].append((row.origin.time, cells))
-        for verdict, decision in (self._made | changes).values():
-            # The table may know the event by another id or time, and an id may be another event's too.
-            named = (row for name in {verdict.event, decision.event} for row in by_id[name])
-            times = (decision.origin.time, verdict.time)
-            its_lines = [cells for time, cells in named if _is_one_of(time, times)]
-            if not its_lines:
-                known = _known_cells(verdict, layout.delimiter)
-                its_lines = [[known.get(name, "") for name in names]]
-                lines += its_lines
-                self._added.add(verdict.event)
-            for cells in its_lines:
-                cells[names.index("label")] = as_text(decision.type)
-                cells[names.index("note")] = as_text(decision.note)
+        lines = {
+            id(row): cells + [""] * (len(names) - len(cells))
+            for row, cells in zip(self.rows, layout.cells.values(), strict=True)
+        }
+        for number, (result, decision) in changes.items():
+            rows = self._by_event.get(number, [])
+            for other in (row for row in rows if id(row) not in lines):
+                if other.label and decision.label not in ("", other.label):
+                    raise UsageError(f"another table of this run calls it {other.type}; correct it there")
+            if not (keys := [id(row) for row in rows if id(row) in lines]):
+                keys, known = [-1 - number], _known_cells(result, layout.delimiter)
+                lines[keys[0]] = [known.get(name, "") for name in names]
+                self._added.add(number)
+            for key in keys:
+                cells = lines[key]
+                new = _decided_cells(decision, names)
+                if self.has_moved(number, result) or not cells[names.index("time")]:
+                    new["time"] = _time_cell(result)
+                for name, cell in new.items():
+                    cells[names.index(name)] = cell
                 says_more = any(cell for name, cell in zip(names, cells, strict=False) if name not in COLUMNS)
-                if verdict.event in self._added and not (decision.type or decision.note or says_more):
-                    lines.remove(cells)
+                if number in self._added and not (decision.type or decision.note or says_more):
+                    del lines[key]
         text = io.StringIO()
         units = [layout.units + [""] * len(added)] if layout.units else []
-        csv.writer(text, delimiter=layout.delimiter).writerows([layout.header + added, *units, *lines])
+        writer = csv.writer(text, delimiter=layout.delimiter)
+        writer.writerows([layout.header + added, *units, *lines.values()])
         self.file.write([layout.title, text.getvalue()])
-        self._made |= changes
+        for number, (result, _) in changes.items():
+            self.accounts[number] = result.account
+
+    def has_moved(self, number: int, result: EventResult) -> bool:
+        """Whether new picks have taken an event that has no origin away from the time in its row."""
+        row = self.of_event(number)
+        if not row or row.is_origin or row in self._elsewhere:
+            return False
+        return match(row.account, result.account) < match(row.account, self.accounts[number])
 
 
-def _is_one_of(time: float | None, times: tuple[float | None, ...]) -> bool:
-    return (
-        time is None or not any(times) or any(other and abs(time - other) <= SAME_TIME_S for other in times)
-    )
+def _decided_cells(decision: EventRow, names: Sequence[str]) -> dict[str, str]:
+    """A note that is cleared is cleared in all the columns from which one is read."""
+    cells = {name: "" for name in NOTE_COLUMNS if name in names and not decision.note}
+    cells |= {"label": decision.type, "note": decision.note, "analyst": decision.analyst}
+    cells["decided_at"] = f"{format_time(decision.decided_at)[:19]}Z" if decision.decided_at else ""
+    return {name: as_text(text) for name, text in cells.items()}
 
 
-def _known_cells(verdict: Verdict, delimiter: str) -> dict[str, str]:
-    point = "," if delimiter == ";" else "."
-    place = {name: format_number(getattr(verdict, name)).replace(".", point) for name in PLACE}
-    time = "" if verdict.time is None else format_time(verdict.time)
-    return place | {"event": as_text(verdict.event), "time": time}
+def _known_cells(result: EventResult, delimiter: str) -> dict[str, str]:
+    point, origin = "," if delimiter == ";" else ".", result.event.origin
+    place = {name: format_number(getattr(origin, name)).replace(".", point) for name in PLACE}
+    return place | {"event": as_text(result.event.id)}
+
+
+def _time_cell(result: EventResult) -> str:
+    return "" if (time := result.account.time) is None else format_time(time)

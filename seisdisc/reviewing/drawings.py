@@ -17,7 +17,6 @@ from seisdisc.core.errors import Unusable
 from seisdisc.core.reasons import Reason
 from seisdisc.core.record import Record
 from seisdisc.core.results import StationResult
-from seisdisc.core.row import Row
 from seisdisc.io.read import Files
 from seisdisc.models.model import Calibration
 from seisdisc.pipeline.batch import Batch
@@ -29,14 +28,17 @@ from seisdisc.pipeline.workers import LocalWorkers, Workers
 from seisdisc.processing.resample import resample
 from seisdisc.recipes.phases import REGIONAL_KM
 from seisdisc.recipes.recipe import Recipe
+from seisdisc.reports.explanation import explain, has_voted, station_name
 from seisdisc.reports.numbers import shown_probability
 from seisdisc.reports.waveforms import Filter, peak
-from seisdisc.reviewing.entries import Entry, station_name
+from seisdisc.reviewing.entries import Entry
 
 MOST_STATIONS = 200
 MOST_TRACES = 6000
 """The most traces in one page. Each takes about 3 kB."""
 SAMPLES = 2450
+SERVED_SAMPLES = 5000  # Enough for every sample of a local record at 100 Hz.
+WIDE_S = 300.0
 LOWEST_RATE_HZ = 25.0
 SETTLING_S = 2.0  # The filters ring at their start, which is therefore left out.
 SHOWN_S_A_KM = 0.25  # A far record is shown for this long after P, which takes in Lg.
@@ -54,9 +56,7 @@ Chosen = tuple[float | None, dict[int, StationResult]]
 """An event's time, and the stations to draw by their places among its rows, the clearest first."""
 
 
-def draw_events(
-    entries: Sequence[Entry], classification: Classification, options: Options, samples: int = SAMPLES
-) -> list[Drawing]:
+def draw_events(entries: Sequence[Entry], classification: Classification, options: Options) -> list[Drawing]:
     """Return each event's drawing. If not all traces fit, the clearest verticals go before horizontals."""
     job, streams = classification.job, classification.streams
     sizes = np.array([len(entry.rows) for entry in entries])
@@ -70,13 +70,23 @@ def draw_events(
             Batch(os.getcwd(), streams, work=[_chosen(entry, most) for entry in part]) for part in parts
         )
         for part, drawn in zip(
-            parts, workers.map(partial(_draw_batch, with_horizontals, samples), batches), strict=True
+            parts, workers.map(partial(_draw_batch, with_horizontals), batches), strict=True
         ):
             waveforms |= {entry.verdict.event: each for entry, each in zip(part, drawn, strict=True)}
             options.report("Drawing", len(waveforms), len(entries))
     return [
         _drawing(entry, waveforms[entry.verdict.event], classification.model.calibration) for entry in entries
     ]
+
+
+def draw_event(entry: Entry, job: Job, files: Files, station: str | None = None) -> Drawing:
+    """Return an event's drawing in full detail, or some minutes of one ``station`` to pan through."""
+    assert job.model
+    time, stations = _chosen(entry, MOST_STATIONS)
+    stations = {place: result for place, result in stations.items() if station in (None, result.station)}
+    reach_s = 0.0 if station is None else WIDE_S
+    waveforms = _draw_stations((time, stations), job, files, MOST_STATIONS, SERVED_SAMPLES, reach_s)
+    return _drawing(entry, waveforms, job.model.calibration)
 
 
 def packed(samples: np.ndarray, scale: float) -> str:
@@ -89,14 +99,10 @@ def packed(samples: np.ndarray, scale: float) -> str:
     return base64.b64encode(np.where(np.isnan(roots), -128, roots).astype(np.int8).tobytes()).decode()
 
 
-def _has_voted(row: Row) -> bool:
-    return row.p_explosion is not None and row.reason.code in (None, Reason.WEAK_EVIDENCE)
-
-
 def _chosen(entry: Entry, most: int) -> Chosen:
     rows = entry.rows
     readable = (n for n, row in enumerate(rows) if row.reason.code != Reason.CRASHED)
-    places = sorted(readable, key=lambda n: (not _has_voted(rows[n]), -(rows[n].snr or 0)))[:most]
+    places = sorted(readable, key=lambda n: (not has_voted(rows[n]), -(rows[n].snr or 0)))[:most]
     return entry.verdict.time, {place: entry.result.stations[place] for place in places}
 
 
@@ -109,32 +115,43 @@ def _shared_out(entries: Sequence[Entry], workers: int) -> list[list[Entry]]:
     return [ordered[first : first + size] for first in range(0, len(ordered), size)]
 
 
-def _draw_batch(with_horizontals: int, samples: int, job: Job, batch: Batch) -> list[dict[int, Drawing]]:
-    """Return each event's waveforms, by the place of the station among the event's rows."""
+def _draw_batch(with_horizontals: int, job: Job, batch: Batch) -> list[dict[int, Drawing]]:
+    files = batch.files()
+    return [_draw_stations(chosen, job, files, with_horizontals, SAMPLES) for chosen in batch.work]
+
+
+def _draw_stations(
+    chosen: Chosen, job: Job, files: Files, with_horizontals: int, samples: int, reach_s: float = 0.0
+) -> dict[int, Drawing]:
+    """Return an event's waveforms, by the place of the station among the event's rows."""
     assert job.model
-    files, events = batch.files(), []
-    for time, stations in batch.work:
-        drawn, usable = {}, []
-        for rank, (place, result) in enumerate(stations.items()):
-            if record := read_again(result, files, job):
-                record = record if rank < with_horizontals else replace(record, horizontals=())
-                drawn[place] = _waveforms(result, record, time, job.model.recipe, samples)
-                usable += [(result, record, drawn[place])] * result.is_usable
-        if usable:
-            results, records, drawings = zip(*usable, strict=True)
-            with suppress(Unusable):  # The file has changed since it was judged.
-                for drawing, spans in zip(
-                    drawings, measured_windows(results, records, job.model), strict=True
-                ):
-                    drawing["windows"] = {phase: np.round(span, 2).tolist() for phase, span in spans.items()}
-        events.append(drawn)
-    return events
+    (time, stations), drawn, usable = chosen, {}, []
+    for rank, (place, result) in enumerate(stations.items()):
+        if record := read_again(result, files, job):
+            record = record if rank < with_horizontals else replace(record, horizontals=())
+            drawn[place] = _waveforms(result, record, time, job.model.recipe, samples, reach_s)
+            usable += [(result, record, drawn[place])] * result.is_usable
+    if usable:
+        results, records, drawings = zip(*usable, strict=True)
+        with suppress(Unusable):  # The file has changed since it was judged.
+            for drawing, spans in zip(drawings, measured_windows(results, records, job.model), strict=True):
+                drawing["windows"] = {phase: np.round(span, 2).tolist() for phase, span in spans.items()}
+    return drawn
 
 
 def _waveforms(
-    result: StationResult, record: Record, event_time: float | None, recipe: Recipe, samples: int
+    result: StationResult,
+    record: Record,
+    event_time: float | None,
+    recipe: Recipe,
+    samples: int,
+    reach_s: float,
 ) -> Drawing:
-    """Return the components round P, on one scale. With no P, more is shown, from the event's time on."""
+    """Return the components round P, on one scale. With no P, more is shown, from the event's time on.
+
+    The samples cover the ``span`` that is shown at first, and ``reach_s`` more on each side. Times count from
+    ``zero``, which is in POSIX seconds or, with no date, in seconds from the file's first sample.
+    """
     distance_km, picks = result.distance_km, result.pick or result.given
     after_s = recipe.delay_s + recipe.window_s
     if distance_km > 0:
@@ -143,7 +160,10 @@ def _waveforms(
     if not is_picked:
         zero_s = event_time - record.start if event_time and record.start else 0.0
         zero_s, after_s = zero_s if 0 <= zero_s < record.duration_s else 0.0, 3 * after_s
-    first_s, last_s = max(zero_s - min(after_s / 5, 20), 0), min(zero_s + after_s, record.duration_s)
+    span_s = max(zero_s - min(after_s / 5, 20), 0), min(zero_s + after_s, record.duration_s)
+    read_from_s = next((first for first, part in record.segments if len(part)), 0) / record.rate_hz
+    first_s = min(max(span_s[0] - reach_s, read_from_s), span_s[0])
+    last_s = min(span_s[1] + reach_s, record.duration_s)
     rate_hz = min(record.rate_hz, max(samples / (1.2 * after_s), LOWEST_RATE_HZ))
     components = {
         code_of(each.channel): _resampled(each, first_s - each.offset_s, last_s - each.offset_s, rate_hz)
@@ -155,7 +175,9 @@ def _waveforms(
         "rate": rate_hz,
         "start": round(first_s - zero_s, 3),
         "end": round(last_s - zero_s, 3),
-        "time": None if record.start is None else record.start + zero_s,
+        "span": [round(time_s - zero_s, 3) for time_s in span_s],
+        "zero": (record.start or 0.0) + zero_s,
+        "dated": record.start is not None,
         "picked": is_picked,
         "s_lag_s": None if s_onset_s is None else s_onset_s - zero_s,
         "regional": distance_km >= REGIONAL_KM[0],
@@ -185,14 +207,17 @@ def _drawing(entry: Entry, waveforms: dict[int, Drawing], calibration: Calibrati
 
     stations = []
     for n in sorted(range(len(entry.rows)), key=place):
-        row = entry.rows[n]
+        row, result = entry.rows[n], entry.result.stations[n]
         facts = {name: getattr(row, name) for name in SHOWN_FIELDS}
-        facts |= {"name": station_name(row), "code": row.reason.code, "voted": _has_voted(row)}
+        facts |= {"name": station_name(row), "code": row.reason.code, "voted": has_voted(row)}
         facts |= {"shown_p": shown_probability(row, calibration), "s_is_auto": "s_onset_s" in row.derived}
+        facts |= {"id": result.station, "rejected": row.rejected, "reviewed": result.given.is_from_review}
         stations.append(facts | waveforms.get(n, {}))
-    if not (like := entry.like):
-        return {"stations": stations}
+    evidence = entry.judged.evidence
+    drawing = {"stations": stations, "why": explain(entry.verdict, entry.result, calibration, evidence)}
+    if not (evidence and (like := evidence.like)):
+        return drawing
     scale, (start_s, next_s) = peak(np.append(like.samples, like.new_samples)), like.times_s[:2].tolist()
     facts = {name: getattr(like, name) for name in ("event", "label", "channel", "correlation", "is_good")}
-    facts |= {"own": packed(like.new_samples, scale), "earlier": packed(like.samples, scale)}
-    return {"stations": stations, "like": facts | {"start": start_s, "rate": 1 / (next_s - start_s)}}
+    facts |= {"new": packed(like.new_samples, scale), "earlier": packed(like.samples, scale)}
+    return drawing | {"like": facts | {"start": start_s, "rate": 1 / (next_s - start_s)}}

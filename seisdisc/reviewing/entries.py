@@ -1,21 +1,18 @@
 """The events of the review page, with those that most need an analyst first."""
 
-import os
 from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from seisdisc.classification import Classification, Judged
+from seisdisc.classification import Classification, Judged, natural_order
 from seisdisc.core.event import EventRow
-from seisdisc.core.labels import EXPLOSION, UNCERTAIN, disagrees, label_named
+from seisdisc.core.labels import EXPLOSION, UNCERTAIN, decided_type, disagrees, label_named
 from seisdisc.core.reasons import Reason
 from seisdisc.core.results import EventResult, Verdict
 from seisdisc.core.row import Row
 from seisdisc.models.model import Calibration
 from seisdisc.pipeline.vote import is_too_deep
+from seisdisc.reports.explanation import station_name
 from seisdisc.reports.numbers import shown_probability
-
-if TYPE_CHECKING:
-    from seisdisc.history.look_alikes import LookAlike
 
 KINDS = ("conflict", "disagrees", "uncertain", "no-record", "confident")
 MOST_EVENTS = 3000
@@ -23,15 +20,25 @@ MOST_EVENTS = 3000
 
 @dataclass(frozen=True)
 class Entry:
-    """``known`` is the catalogue's type or the table's label, and ``review`` how far it can be trusted."""
+    """``known`` is the catalogue's type or the table's label, and ``review`` how far it can be trusted.
 
-    result: EventResult
-    verdict: Verdict
+    ``measured`` is the revision of the review at which the event was last judged.
+    """
+
+    judged: Judged
     rows: list[Row]
     decision: EventRow
     known: str
     review: str
-    like: "LookAlike | None"
+    measured: int = 0
+
+    @property
+    def result(self) -> EventResult:
+        return self.judged.result
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.judged.verdict
 
     @property
     def kind(self) -> str:
@@ -54,7 +61,7 @@ class Entry:
 
     def summary(self, calibration: Calibration) -> dict[str, Any]:
         """Return all that the page knows of the event before it has the waveforms."""
-        verdict = self.verdict
+        verdict, catalog = self.verdict, self.result.event.catalog
         decided = replace(verdict, p_explosion=float(self.decision.label == EXPLOSION), p_waveform=None)
         # Accepting "explosion" keeps a catalogue's more exact type, such as "mining explosion".
         agreed = self.known if label_named(self.known) == verdict.predicted else verdict.predicted
@@ -69,7 +76,11 @@ class Entry:
             "disagrees": disagrees(self.known, verdict.predicted),
             "too_deep": is_too_deep(decided if self.decision.label else verdict),
             "accepted": "" if verdict.predicted == UNCERTAIN else agreed,
-            "decision": self.decision.type,
+            "decision": self.decision.type
+            and decided_type(self.decision.type, catalog.type if catalog else ""),
+            "analyst": self.decision.analyst,
+            "decided_at": self.decision.decided_at,
+            "measured": self.measured,
             "label": self.decision.label,
             "note": self.decision.note,
             "station_words": " ".join(dict.fromkeys(words)),
@@ -78,12 +89,12 @@ class Entry:
 
 def entries_of(classification: Classification) -> list[Entry]:
     """Return the events to list, in order of urgency."""
-    judged = sorted(classification.judged, key=lambda each: each.verdict.event)
-    entries = (entry_of(each, classification) for each in judged)
+    judged = sorted(classification.judged, key=lambda each: natural_order(each.verdict.event))
+    entries = (_entry_of(each, classification) for each in judged)
     return sorted(entries, key=lambda entry: entry.urgency)[:MOST_EVENTS]
 
 
-def entry_of(judged: Judged, classification: Classification) -> Entry:
+def _entry_of(judged: Judged, classification: Classification) -> Entry:
     result, event = judged.result, judged.result.event
     decision, extra = event.decision or EventRow(event.id), result.stations[0].given.extra
     label = "" if decision.label else event.label
@@ -92,9 +103,4 @@ def entry_of(judged: Judged, classification: Classification) -> Entry:
         known, review = event.catalog.type, event.catalog.review
     if label and not event.has_catalog_label and label != label_named(known):
         known, review = label, ""  # A person has corrected the catalogue in the table.
-    like = judged.evidence.like if judged.evidence else None
-    return Entry(result, judged.verdict, classification.rows_of(result), decision, known, review, like)
-
-
-def station_name(row: Row) -> str:
-    return row.channel.strip(".") or os.path.basename(row.path)
+    return Entry(judged, classification.rows_of(result), decision, known, review)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from seisdisc.classification import Classification
-from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, OTHER
+from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, QUAKEML_TYPES, parse_label
 from seisdisc.core.results import Verdict
 from seisdisc.io.outputs import StrPath
 from seisdisc.pipeline.options import Options
@@ -21,8 +21,8 @@ from seisdisc.reviewing.entries import Entry, entries_of
 if TYPE_CHECKING:
     from seisdisc.history.past import History
 
-TYPES = {"e": EARTHQUAKE, "b": "quarry blast", "x": EXPLOSION, "o": OTHER}
-"""The types that an analyst can set, by key."""
+TYPES = {"e": EARTHQUAKE, "b": "quarry blast", "x": EXPLOSION, "o": "other event", "d": "not existing"}
+"""The types that have a key."""
 MOST_MAP_POINTS = 20_000
 
 
@@ -42,6 +42,7 @@ def page_values(entries: Sequence[Entry], result: Classification, table: str = "
         "unlisted": len(result.events) - len(entries),
         "table": table,
         "types": TYPES,
+        "all_types": {kind: label for kind in QUAKEML_TYPES if (label := parse_label(kind))},
         "colours": COLOURS,
         "model": result.model.name,
         "zones": {
@@ -50,6 +51,7 @@ def page_values(entries: Sequence[Entry], result: Classification, table: str = "
         },
         "descriptions": DESCRIPTIONS,
         "ranges": {"local": usual_ranges(0), "regional": usual_ranges(REGIONAL_KM[0])},
+        "sites": [(site.latitude, site.longitude, site.name) for site in result.sites],
         "history": _map_points(result.history, (e.verdict for e in entries)) if result.history else [],
     }
 

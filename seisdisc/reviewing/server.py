@@ -1,121 +1,115 @@
-"""The review in a browser: the page, each event's drawings, the decisions, and the way to the picker."""
+"""The review in a browser: the page, and the requests that its script makes."""
 
 import json
+import math
 import os
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from inspect import signature
 from typing import Any
 
-from seisdisc.classification import Classification, judge
 from seisdisc.core.errors import SeisdiscError, UsageError
-from seisdisc.core.event import EventRow
 from seisdisc.core.labels import parse_label
-from seisdisc.core.results import Verdict
-from seisdisc.core.row import Row
-from seisdisc.io.inputs import Inputs, picks_beside
-from seisdisc.io.read import Files
-from seisdisc.io.rows import given_record
-from seisdisc.pipeline.batch import measure_events
-from seisdisc.pipeline.options import Options
+from seisdisc.pipeline.views import read_again
 from seisdisc.reports.page import render_page
-from seisdisc.reviewing.decisions import Decisions
-from seisdisc.reviewing.drawings import SAMPLES, draw_events
-from seisdisc.reviewing.entries import Entry, entries_of, entry_of
+from seisdisc.reviewing.drawings import draw_event
 from seisdisc.reviewing.page import page_values
+from seisdisc.reviewing.picks import changed_picks
+from seisdisc.reviewing.work import ReviewState, StaleView
 from seisdisc.screens.loopback import Guarded, serve
-from seisdisc.screens.session import Session
-from seisdisc.screens.web import PickingPage
 
 USUAL_PORT = 8643
+Answer = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Sender:
+    """Who makes a request. ``seen`` is the revision that the tab showed when the analyst acted.
+
+    A request that says neither stands for a tab that was opened when the review began.
+    """
+
+    tab: str = ""
+    seen: int = 0
 
 
 class ReviewServer:
     """The page's requests are methods that take the request's fields and return the answer's."""
 
-    def __init__(self, result: Classification, decisions: Decisions, options: Options) -> None:
-        self.result, self.decisions = result, decisions
-        self.options = replace(
-            options, progress=None, scheduler=None, jobs=1, catalog=None, start=None, end=None
-        )
-        self.entries = {entry.verdict.event: entry for entry in entries_of(result)}
-        self._stop, self._picker = threading.Event(), PickingPage()
-        self._picking: tuple[str, Session, str] | None = None
+    def __init__(self, state: ReviewState, table: str, analyst: str) -> None:
+        self.state, self._table, self._analyst = state, os.path.basename(table), analyst
+        self._stop = threading.Event()
 
     def run(self, port: int | None, announce: Callable[[str], None]) -> None:
         """Serve until the analyst finishes, or the process is interrupted."""
-        routes = [("/(|drawing|decide|undo|open|finish)", _Handler, {"server": self})]
-        routes += self._picker.routes("/pick/")
-        try:
-            serve(routes, port, announce, self._stop, self._picker.tick, USUAL_PORT)
-        finally:
-            self.close_picker()
+        routes = [("/(|news|open|decide|pick|undo|restore|dismiss|finish)", _Handler, {"server": self})]
+        serve(routes, port, announce, self._stop, self.state.follow_files, USUAL_PORT)
 
     def page(self) -> str:
-        self.close_picker()  # The analyst may have come back with the browser's own button.
-        table = os.path.basename(self.decisions.file.path)
-        values = page_values(list(self.entries.values()), self.result, table)
+        values = page_values(list(self.state.entries.values()), self.state.result, self._table)
+        values |= {"analyst": self._analyst, "news": self.news(Sender(seen=self.state.revision))}
         return render_page("review.html", page=values, drawings=[])
 
-    def drawing(self, event: str) -> dict[str, Any]:
-        return draw_events([self.entries[event]], self.result, self.options, 2 * SAMPLES)[0]
+    def news(self, sender: Sender) -> Answer:
+        """Return what has changed since the tab last saw it."""
+        state = self.state
+        changed = (state.entries[event] for event in state.changed_since(sender.seen))
+        return {
+            "revision": state.revision,
+            "events": [entry.summary(state.result.model.calibration) for entry in changed],
+            "dropped": list(state.dropped),
+            "fault": state.fault,
+        }
 
-    def decide(self, event: str, type: str | None = None, note: str | None = None) -> dict[str, Any]:
+    def open(self, sender: Sender, event: str, station: str | None = None) -> Answer:
+        """Return the event's drawing, or a longer one of one station."""
+        state, entry = self.state, self.state.entries[event]
+        return draw_event(entry, state.result.job, state.files, station) | {"measured": entry.measured}
+
+    def decide(self, sender: Sender, event: str, type: str | None = None, note: str | None = None) -> Answer:
         """Set the event's type or its note. The other stays as it is."""
-        entry = self.entries[event]
-        after = entry.decision if note is None else replace(entry.decision, note=note.strip())
-        after = after if type is None else replace(after, type=type, label=parse_label(type))
-        self.decisions.change(entry.verdict, entry.decision, after)
-        return self._keep(entry.verdict, after)
+        work = self.state.work[event]
+        decision = work.decision if note is None else replace(work.decision, note=note.strip())
+        if type is not None and (label := parse_label(type)):
+            now = math.floor(time.time())
+            decision = replace(
+                decision, type=type.strip(), label=label, analyst=self._analyst, decided_at=now
+            )
+        elif type is not None:
+            decision = replace(decision, type="", label="", analyst="", decided_at=None)
+        self.state.change({event: replace(work, decision=decision)}, sender.tab, sender.seen)
+        return self.news(sender)
 
-    def undo(self) -> dict[str, Any]:
-        return self._keep(*self.decisions.undo())
+    def pick(self, sender: Sender, event: str, station: str, change: str, at: float | int = 0.0) -> Answer:
+        """Change a station's picks as ``changed_picks`` does. The answer has the event's new drawing."""
+        state, work = self.state, self.state.work[event]
+        results = [each for each in state.entries[event].result.stations if each.station == station]
+        result = min(results, key=lambda each: each.is_spare, default=None)
+        if not (result and (record := read_again(result, state.files, state.result.job))):
+            raise UsageError("this station has no record that can be read")
+        picks = changed_picks(work.picks, result, record, change, at)
+        state.change({event: replace(work, picks=picks)}, sender.tab, sender.seen)
+        return self.news(sender) | {"drawing": self.open(sender, event)}
 
-    def open(self, event: str) -> dict[str, Any]:
-        """Open the event's records in the picker. Their rows name the event, so that it keeps its id."""
-        self.close_picker()
-        rows = [
-            replace(row, label="", derived=tuple(name for name in row.derived if name != "event"), extra={})
-            for row in self.entries[event].rows
-        ]
-        inputs = Inputs(rows, dict(self.result.streams), frozenset(row.path for row in rows))
-        session = Session(inputs, picks_beside(self.decisions.file.path), self.result.model, self.options)
-        if not session.start():
-            session.close()
-            raise UsageError("This event has no record that can be picked.")
-        self._picking = event, session, session.row.label
-        self._picker.show(session, self.close_picker)
-        return {}
+    def undo(self, sender: Sender) -> Answer:
+        return {"event": self.state.undo(sender.tab)} | self.news(sender)
 
-    def finish(self) -> dict[str, Any]:
+    def restore(self, sender: Sender) -> Answer:
+        """Put back the work that another program's save has dropped."""
+        self.state.change(self.state.dropped, sender.tab, sender.seen)
+        return self.dismiss(sender)
+
+    def dismiss(self, sender: Sender) -> Answer:
+        self.state.forget_dropped()
+        return self.news(sender)
+
+    def finish(self, sender: Sender) -> Answer:
         self._stop.set()
-        return {}
-
-    def close_picker(self) -> None:
-        """Judge the event again with its new picks. A label that was given in the picker is a decision."""
-        if self._picking:
-            event, session, label_before = self._picking
-            self._picking = self._picker.canvas = None
-            label, rows = session.row.label, [row for row in session.close() if row.event == event]
-            self.entries[event] = self._judged_again(self.entries[event], rows)
-            if label != label_before:
-                self.decide(event, label)
-
-    def _keep(self, verdict: Verdict, decision: EventRow) -> dict[str, Any]:
-        entry = self.entries[verdict.event] = replace(self.entries[verdict.event], decision=decision)
-        return entry.summary(self.result.model.calibration)
-
-    def _judged_again(self, entry: Entry, rows: list[Row]) -> Entry:
-        result, event = (
-            self.result,
-            replace(entry.result.event, records=tuple(map(given_record, rows)), reviewed=()),
-        )
-        measured, *_ = measure_events(result.job, [event], Files(result.streams))
-        (judged,) = judge([measured.result], result.model, history=result.history, streams=result.streams)
-        return replace(entry_of(judged, result), decision=entry.decision)
+        return self.news(sender)
 
 
 class _Handler(Guarded):
@@ -126,22 +120,28 @@ class _Handler(Guarded):
         if request:
             self.send_error(405)
         else:
+            self._server.state.follow_files()
             self.write_page(self._server.page())
 
     def post(self, request: str) -> None:
         try:
-            self.write(self._read(request)())
+            answer = self._read(request)
+            self._server.state.follow_files()
+            self.write(answer())
         except SeisdiscError as error:
-            self.set_status(400)
+            self.set_status(409 if isinstance(error, StaleView) else 400)
             self.set_header("Content-Type", "text/plain; charset=utf-8")
             self.write(str(error).encode(errors="replace"))
 
-    def _read(self, request: str) -> Callable[[], dict[str, Any]]:
-        """Return the server's method with the request's fields, which must be texts that it takes."""
-        with suppress(ValueError, TypeError, AttributeError, RecursionError):
+    def _read(self, request: str) -> Callable[[], Answer]:
+        """Return the server's method with the request's fields, which must be of the types that it takes."""
+        with suppress(ValueError, TypeError, AttributeError, ArithmeticError, RecursionError):
             fields, method = json.loads(self.request.body), getattr(self._server, request)
-            signature(method).bind(**fields)
-            is_text = all(isinstance(value, str) for value in fields.values())
-            if is_text and ("event" not in fields or fields["event"] in self._server.entries):
-                return partial(method, **fields)
-        raise UsageError("This is not a request of the review page. Load the page again.")
+            sender = Sender(str(fields.pop("tab", "")), int(fields.pop("seen", 0)))
+            takes = signature(method)
+            takes.bind(sender, **fields)
+            fits = all(isinstance(value, takes.parameters[name].annotation) for name, value in fields.items())
+            is_known = "event" not in fields or fields["event"] in self._server.state.entries
+            if fits and is_known and abs(fields.get("at", 0)) < 1e11:
+                return partial(method, sender, **fields)
+        raise UsageError("this is not a request of the review page; load the page again")

@@ -33,11 +33,11 @@ class Guarded(RequestHandler):
     def prepare(self) -> None:
         request = self.request
         given = request.query_arguments.get("token", [b""])[-1]
-        own = f"http://{request.host}"  # Any port: a tunnel's near end may have another number.
+        expected = f"http://{request.host}"  # Any port: a tunnel's near end may have another number.
         if not (
             hmac.compare_digest(given, self.settings["token"].encode())
             and request.host_name in LOCAL_NAMES
-            and request.headers.get("Origin", own) == own
+            and request.headers.get("Origin", expected) == expected
         ):
             self.set_status(403)
             self.set_header("Content-Type", "text/plain")
@@ -62,8 +62,9 @@ def serve(
     port: int | None,
     announce: Callable[[str], None],
     stop: threading.Event,
-    tick: Callable[[], None] | None = None,
+    tick: Callable[[], None],
     usual_port: int = 8642,
+    on_stop: Callable[[], None] = lambda: None,
 ) -> None:
     """Serve until ``stop`` is set or Ctrl-C is pressed. ``tick`` is called a few times a second."""
     listeners, token = listen(port, usual_port), secrets.token_urlsafe(24)
@@ -78,10 +79,10 @@ def serve(
         )
         server = HTTPServer(application, max_body_size=LONGEST_MESSAGE_BYTES)
         server.add_sockets(listeners)
-        if tick:
-            PeriodicCallback(tick, TICK_MS).start()
+        PeriodicCallback(tick, TICK_MS).start()
         await asyncio.to_thread(stop.wait)
         server.stop()
+        on_stop()
         await asyncio.sleep(0.1)  # The last answers are still on their way out.
         await server.close_all_connections()
 

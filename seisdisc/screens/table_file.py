@@ -1,14 +1,13 @@
 """A table on disk that a person is working on: one writer at a time, and saved whole after each change."""
 
 import os
-import shutil
 import time
 from collections.abc import Iterable
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from seisdisc.core.errors import OutputError, UsageError
+from seisdisc.core.errors import InputError, OutputError, UsageError
 from seisdisc.io.inputs import TABLE_SUFFIXES
 from seisdisc.io.outputs import StrPath, atomic, check_outputs
 
@@ -18,7 +17,7 @@ PATIENCE_S = 0.5  # The workers of a killed session share its lock for a moment 
 class TableFile:
     """Holds the table's lock until closed. The system releases it if the process is killed.
 
-    ``set_aside`` names copies of the table as other programs saved it meanwhile.
+    ``set_aside`` names the copies of versions that would else have been overwritten.
     """
 
     def __init__(self, path: StrPath) -> None:
@@ -42,14 +41,28 @@ class TableFile:
             raise OutputError(f"cannot write {self.path}: {error.strerror or error}") from error
         self._stamp = self._stamp_now()
 
+    def read(self) -> bytes:
+        """Return the table as it stands. The next ``write`` is then taken to build on it."""
+        self._stamp = self._stamp_now()
+        try:
+            return Path(self.path).read_bytes() if self._stamp else b""
+        except OSError as error:
+            raise InputError(f"cannot read {self.path}: {error.strerror}") from error
+
     def write(self, lines: Iterable[str]) -> None:
         with atomic(self.path) as scratch:
             scratch.write_text("".join(lines), "utf-8", "backslashreplace", newline="")
             if self._stamp_now() not in (self._stamp, None):  # Spreadsheets know nothing of the lock.
-                path = Path(self.path)
-                suffix = time.strftime(f".edited-%Y%m%dT%H%M%S-{len(self.set_aside)}{path.suffix}")
-                self.set_aside.append(shutil.copyfile(path, path.with_suffix(suffix)))
+                self.keep_copy(Path(self.path).read_bytes(), "edited")
         self._stamp = self._stamp_now()
+
+    def keep_copy(self, content: bytes, word: str) -> None:
+        """Save another version of the table beside it, with this word and the time in its name."""
+        path = Path(self.path)
+        copy = path.with_suffix(time.strftime(f".{word}-%Y%m%dT%H%M%S-{len(self.set_aside)}{path.suffix}"))
+        with atomic(copy) as scratch:
+            scratch.write_bytes(content)
+        self.set_aside.append(copy)
 
     def close(self) -> None:
         self._lock.release()

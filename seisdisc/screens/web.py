@@ -83,34 +83,23 @@ def _number(value: Any) -> float:
 
 def run_in_browser(session: Session, port: int | None, announce: Callable[[str], None]) -> None:
     """Serve the session until the analyst quits or the process is interrupted."""
-    page, stop = PickingPage(), threading.Event()
-    page.show(session, stop.set)
-    serve(page.routes("/"), port, announce, stop, page.tick)
+    stop = threading.Event()
+    page = PickingPage(session, stop)
+    routes = [("/", _Page), ("/socket", _Socket, {"page": page})]
+    serve(routes, port, announce, stop, page.screen.tick, on_stop=page.close_sockets)
 
 
 class PickingPage:
-    """Shows one session at a time. It lives in this process, so a closed tab or a lost link costs nothing."""
+    """The session lives in this process, so a closed tab or a lost link costs nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, session: Session, stop: threading.Event) -> None:
         self.sockets: set[_Socket] = set()
-        self.canvas: RemoteCanvas | None = None
+        self.stop, self.canvas = stop, RemoteCanvas(self._send_pictures)
+        self.screen = Screen(session, self.canvas.figure, stop.set)
 
-    def routes(self, prefix: str) -> list[Any]:
-        return [(prefix, _Page), (f"{prefix}socket", _Socket, {"page": self})]
-
-    def show(self, session: Session, on_quit: Callable[[], object]) -> None:
-        def end() -> None:
-            self.canvas = None
-            on_quit()
-            for socket in list(self.sockets):
-                socket.close(QUIT)
-
-        self.canvas = RemoteCanvas(self._send_pictures)
-        self.screen = Screen(session, self.canvas.figure, end)
-
-    def tick(self) -> None:
-        if self.canvas:
-            self.screen.tick()
+    def close_sockets(self) -> None:
+        for socket in list(self.sockets):
+            socket.close(QUIT)
 
     def _send_pictures(self) -> None:
         for socket in self.sockets:
@@ -143,9 +132,9 @@ class _Socket(WebSocketHandler, Guarded):
         self._page.sockets.discard(self)
 
     def on_message(self, text: str | bytes) -> None:
-        if not (canvas := self._page.canvas):
+        if self._page.stop.is_set():
             return self.close(QUIT)
-        event = None
+        canvas, event = self._page.canvas, None
         try:
             if text == "ready":
                 self._ready, self._seen = True, self._sent_scene
@@ -162,7 +151,8 @@ class _Socket(WebSocketHandler, Guarded):
             self.send_picture()
 
     def send_picture(self) -> None:
-        if self._ready and (canvas := self._page.canvas) and (canvas.changes, self._size) != self._sent:
+        canvas = self._page.canvas
+        if self._ready and (canvas.changes, self._size) != self._sent:
             self._ready, self._sent = False, (canvas.changes, self._size)
             self._sent_scene = self._page.screen.scene
             with suppress(WebSocketClosedError):

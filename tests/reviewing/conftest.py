@@ -5,6 +5,8 @@ import pytest
 import seisdisc
 from seisdisc.core.row import Row
 from seisdisc.io.table import write_table
+from seisdisc.reviewing import work
+from seisdisc.reviewing.server import ReviewServer, Sender
 
 MARKUP = "=</script><img src=x onerror=\"document.title='run'\">'"
 LONG_ID = "smi:org.example/a/very/long/authority/name/event/2016abcdefg"
@@ -36,6 +38,36 @@ def day(simulated_manifest, tmp_path_factory):
     return table
 
 
+class Tab:
+    """Makes a page's requests of a server in this process, and knows only the news that it has asked for."""
+
+    def __init__(self, server, name):
+        self.server, self.name, self.seen = server, name, server.state.revision
+
+    def __call__(self, request, *values, **fields):
+        self.server.state.follow_files()
+        answer = getattr(self.server, request)(Sender(self.name, self.seen), *values, **fields)
+        self.seen = answer.get("revision", self.seen)
+        return answer
+
+    def verdict(self, event):
+        return self.server.state.entries[event].verdict
+
+
+@pytest.fixture
+def review(monkeypatch):
+    """Run a review whose analyst is a function of two tabs."""
+
+    def run(analyst, /, *inputs, **options):
+        monkeypatch.setattr(
+            ReviewServer, "run", lambda server, *_: analyst(Tab(server, "a"), Tab(server, "b"))
+        )
+        return seisdisc.review(*inputs, jobs=1, **options)
+
+    monkeypatch.setattr(work, "SETTLING_S", 0)
+    return run
+
+
 class Page:
     """The review page as an analyst uses it."""
 
@@ -49,10 +81,16 @@ class Page:
         script = "return [...document.querySelectorAll(arguments[0])].map(part => part.textContent)"
         return self.browser.execute_script(script, selector)
 
-    def wait(self):
+    def until(self, condition):
         from selenium.webdriver.support.wait import WebDriverWait
 
-        WebDriverWait(self.browser, 30, 0.02).until(lambda _: self.texts("body[aria-busy=false] h1"))
+        return WebDriverWait(self.browser, 60, 0.05).until(lambda _: condition())
+
+    def wait(self):
+        self.until(lambda: self.texts("body[aria-busy=false] h1"))
+
+    def text(self, selector):
+        return " ".join(self.texts(selector))
 
     def open(self, address):
         self.browser.get(address)

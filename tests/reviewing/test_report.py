@@ -93,7 +93,7 @@ def test_a_large_run_lists_the_most_urgent_events_and_draws_verticals_first(day,
     seisdisc.classify(day, report=tmp_path / "page.html")
     page = values(tmp_path / "page.html")
     assert ([event["id"] for event in page["events"]], page["unlisted"]) == ([MARKUP, "far"], 5)
-    assert [[len(own["traces"]) for own in event] for event in stations(tmp_path / "page.html")] == [
+    assert [[len(each["traces"]) for each in event] for event in stations(tmp_path / "page.html")] == [
         [1, 1],
         [1],
     ]
@@ -117,7 +117,10 @@ def test_an_analyst_steps_searches_and_sorts(report, page):
         page.type("/", words, Keys.ENTER)
         assert (page.listed, page.chosen) == (found, found[0])
     assert "18.0 km is too great" in page.texts("#heading")[0]
-    page.type("/", Keys.BACKSPACE, Keys.ENTER)
+    page.click("#kinds [data-show=uncertain]")
+    page.type("/", "DÉEP", Keys.ENTER)
+    assert page.listed == ["deep"] and page.text("#why").count("explosion")
+    page.click("#kinds [data-show='']")
     page.click("#order [value=id]")
     assert (page.listed[1:], page.chosen) == (["deep", "ev3", "ev39", "far", "lost", LONG_ID], "deep")
     page.type("j")

@@ -11,7 +11,7 @@ import pytest
 
 import seisdisc
 from seisdisc.io.table import read_table
-from tests.reviewing.conftest import MARKUP
+from tests.reviewing.conftest import MARKUP, Page
 
 
 @pytest.fixture
@@ -56,9 +56,9 @@ def test_decisions_are_saved_at_once_and_survive_a_kill(start, page, day, tmp_pa
     assert (saved(tmp_path), page.chosen) == ({MARKUP: ("explosion", "")}, "far")
     page.type(Keys.ENTER)
     assert "no verdict to accept" in page.texts("#message")[0]
-    page.type("n", "<i>teleseism</i>", Keys.ENTER, "o", "B", "x", "u")
-    expected = {MARKUP: ("explosion", ""), "far": ("other", "<i>teleseism</i>"), "lost": ("quarry blast", "")}
-    assert saved(tmp_path) == expected
+    page.type("n", "<i>teleseism</i>", Keys.ENTER, "o", "t", "expl min", Keys.ENTER, "X", "u")
+    expected = {"far": ("other event", "<i>teleseism</i>"), "lost": ("mining explosion", "")}
+    assert saved(tmp_path) == {MARKUP: ("explosion", "")} | expected
     assert "Settled 3" in page.texts("#kinds button") and "3 settled" in page.texts("#summary")[0]
 
     process.kill()
@@ -77,27 +77,94 @@ def test_decisions_are_saved_at_once_and_survive_a_kill(start, page, day, tmp_pa
     assert (labels[MARKUP], labels["lost"], labels["ev3"]) == ("explosion", "explosion", "")
 
 
-def test_the_verdict_follows_the_picker_and_classify_finds_the_picks(start, page, day, tmp_path):
+def test_two_tabs_follow_each_other_and_an_editor_and_a_reload_keeps_a_note(start, browser, tmp_path):
+    from selenium.webdriver import Keys
+
+    page, address, first = Page(browser), start()[1], browser.current_window_handle
+    page.open(f"{address}#event=ev3")
+    browser.switch_to.new_window("tab")
+    page.open(f"{address}#event=ev3")
+    second = browser.current_window_handle
+    try:
+        browser.switch_to.window(first)
+        page.type("n", "north pit", Keys.ENTER, "b")
+        browser.switch_to.window(second)
+        page.until(lambda: "quarry blast" in page.text("#heading .settled"))
+        assert page.find("#note").get_property("value") == "north pit"
+        page.type(Keys.ENTER, "u")
+        assert "no step of this tab" in page.text("#message")
+        assert saved(tmp_path) == {"ev3": ("quarry blast", "north pit")}
+    finally:
+        browser.switch_to.window(second)
+        browser.close()
+        browser.switch_to.window(first)
+
+    page.type("/ev3", Keys.ENTER, "n", Keys.END, ", loud")
+    (table := tmp_path / "d.csv").write_text(table.read_text().replace("north pit", "south pit"))
+    page.type(Keys.ENTER)
+    assert "changed elsewhere" in page.text("#message") and "south pit" in page.text("#message")
+    assert saved(tmp_path) == {"ev3": ("quarry blast", "south pit")}
+    page.type("n", Keys.END, " and")
+    browser.refresh()
+    page.until(lambda: page.texts("#note:focus"))
+    page.type(Keys.END, " long", Keys.ENTER)
+    assert saved(tmp_path) == {"ev3": ("quarry blast", "north pit, loud and long")}
+
+    table.write_text("event,label\n")
+    page.until(lambda: "ev3" in page.text("#warning"))
+    assert "0 settled" in page.text("#summary")
+    page.click("#warning [data-key=restore]")
+    assert (saved(tmp_path)["ev3"], page.text("#warning")) == (
+        ("quarry blast", "north pit, loud and long"),
+        "",
+    )
+
+
+def test_picking_and_typing_ahead_over_a_slow_link(start, browser, delayed, day, tmp_path):
     from selenium.webdriver import ActionChains, Keys
-    from selenium.webdriver.support.wait import WebDriverWait
 
-    wait = WebDriverWait(page.browser, 30, 0.05)
-    page.open(start()[1])
-    page.type("/ev39", Keys.ENTER)
-    assert "Waveforms, 2 stations" in page.texts("#evidence")[0]
-    ActionChains(page.browser).send_keys("p").perform()
-    wait.until(lambda browser: "/pick/" in browser.current_url and page.texts("canvas[data-pictures]"))
-    ActionChains(page.browser).send_keys("r").perform()
-    wait.until(lambda _: any(row.rejected for row in read_table(tmp_path / "d.picks.csv").rows))
-    ActionChains(page.browser).send_keys("q").perform()
-    wait.until(lambda _: page.texts("#evidence p"))
-    assert page.chosen == "ev39" and "Waveforms, 1 station" in page.texts("#evidence")[0]
+    def pointer(time_s):
+        """Return actions that begin with the pointer so many seconds after P, in the station's plot."""
+        script = """const box = document.querySelector("#station .traces"), [low, high] = box.frame.span;
+            const {left, top, width} = box.getBoundingClientRect();
+            return [left + width * (arguments[0] - low) / (high - low), top + 20]"""
+        actions = ActionChains(browser, duration=0)
+        actions.w3c_actions.pointer_action.move_to_location(
+            *map(round, browser.execute_script(script, time_s))
+        )
+        return actions
 
-    before, after = (seisdisc.classify(*inputs).events for inputs in ([day], [day, tmp_path / "d.csv"]))
-    (changed,) = set(after) - set(before)
-    assert (changed.event, changed.stations, len(after)) == ("ev39", 1, len(before))
-    assert f"{changed.p_explosion:.2f}" in page.texts("#heading h2")[0]
-    assert saved(tmp_path) == {}
+    def picked():
+        page.wait()
+        return {row.channel: row for row in read_table(tmp_path / "d.picks.csv").rows}[channel]
+
+    page = Page(browser)
+    page.open(f"{delayed(start()[1])}#event=ev39&order=id")
+    channel = page.text("#station h3 > :first-child")
+    (before,) = [r for r in seisdisc.classify(day).records if (r.event, r.channel) == ("ev39", channel)]
+    page.type("+++")
+    pointer(5).click_and_hold().move_by_offset(90, 0).release().perform()  # This only pans.
+    pointer(0).click_and_hold().move_by_offset(-10, 0).move_by_offset(-36, 0).release().perform()
+    seconds_a_pixel = (
+        browser.execute_script("const [a, b] = view.span; return b - a")
+        / page.find("#station .traces").size["width"]
+    )
+    assert picked().onset_time == pytest.approx(before.onset_time - 46 * seconds_a_pixel, abs=0.04)
+    pointer(4).send_keys("s").perform()
+    assert picked().s_onset_s - picked().onset_s == pytest.approx(4, abs=0.04)
+    assert "P: manual" in page.text("#station")
+    page.type("r")
+    assert picked().rejected and "Waveforms, 1 station" in page.text("#evidence")
+    assert (page.text("#station h3 .label"), page.text("#section [aria-current] b")) == ("rejected", "")
+    (after,) = [v for v in seisdisc.classify(day, tmp_path / "d.csv").events if v.event == "ev39"]
+    assert float(page.text("#heading h2 small").split()[1]) == pytest.approx(after.p_explosion, abs=0.011)
+
+    page.type("e", "n", "too far", Keys.ENTER, "o", "n", "no file", Keys.ENTER)
+    assert saved(tmp_path) == {
+        "ev39": ("earthquake", ""),
+        "far": ("other event", "too far"),
+        "lost": ("", "no file"),
+    }
 
 
 def test_only_the_pages_own_requests_change_anything(start, tmp_path):
@@ -123,3 +190,4 @@ def test_only_the_pages_own_requests_change_anything(start, tmp_path):
     } == {400}
     assert saved(tmp_path) == {}
     assert (status(good), saved(tmp_path)) == (200, {"ev3": ("other", "")})
+    assert (status(good | {"tab": "old", "type": "eq"}), saved(tmp_path)) == (409, {"ev3": ("other", "")})

@@ -3,7 +3,6 @@ import http.client
 import json
 import signal
 import socket
-import threading
 import time
 from urllib.parse import urlsplit
 
@@ -111,35 +110,6 @@ def test_a_killed_session_loses_nothing_and_frees_the_table(serve, command, even
         (True, "", "", "1"),
         (False, "", "", ""),
     ]
-
-
-@pytest.fixture
-def delayed():
-    """Give the address of a session's server by way of a link that takes 100 ms in each direction."""
-
-    async def carry(reader, writer):
-        while data := await reader.read(1 << 20):
-            loop.call_later(0.1, writer.write, data)
-        loop.call_later(0.15, writer.close)
-
-    def link(address):
-        async def connect(reader, writer):
-            writers.append(writer)
-            far_reader, far_writer = await asyncio.open_connection("127.0.0.1", port)
-            await asyncio.gather(carry(reader, far_writer), carry(far_reader, writer), return_exceptions=True)
-
-        port = urlsplit(address).port
-        servers.append(
-            asyncio.run_coroutine_threadsafe(asyncio.start_server(connect, "127.0.0.1"), loop).result()
-        )
-        return address.replace(f":{port}/", f":{servers[-1].sockets[0].getsockname()[1]}/")
-
-    loop, servers, writers = asyncio.new_event_loop(), [], []
-    link.cut = lambda: [loop.call_soon_threadsafe(writer.close) for writer in writers]
-    threading.Thread(target=loop.run_forever, daemon=True).start()
-    yield link
-    for server in servers:
-        loop.call_soon_threadsafe(server.close)
 
 
 def test_a_whole_routine_in_a_real_browser_over_a_slow_link(serve, any_browser, delayed, events, table):

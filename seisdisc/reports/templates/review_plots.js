@@ -77,7 +77,7 @@ function filtered(samples, rate, [, low, high]) {
 function powerFrames(samples, {rate, start}, [low, high]) {
   const length = Math.round(3.2 * rate), top = Math.min(HIGHEST_HZ, 0.45 * rate), bins = 128, frames = [];
   const taper = Float32Array.from({length}, (_, n) => Math.sin(Math.PI * n / length) ** 2);
-  const step = Math.ceil((high - low) * rate / 160);
+  const step = Math.ceil(Math.max((high - low) * rate / 160, samples.length / 500));
   for (let first = 0; first + length <= samples.length; first += step) {
     const frame = taper.map((weight, n) => weight * (samples[first + n] || 0));
     const power = Float32Array.from({length: bins}, (_, bin) => {  // Goertzel's algorithm
@@ -99,6 +99,12 @@ function drawTrace(pen, colour, samples, {rate, start}, x, middle, gain) {
   line(pen, colour, Array.from(samples, (value, n) => [x(start + n / rate), middle - gain * value]), 0.8);
 }
 
+// A plot is painted many times while it is moved, so a trace keeps its filtered samples.
+function passedSamples(trace, rate, filter) {
+  if (trace.filter !== filter) Object.assign(trace, {filter, passed: filtered(unpacked(trace.samples), rate, filter)});
+  return trace.passed;
+}
+
 function drawPicks(pen, station, x, height) {
   const picks = [["P", station.picked ? 0 : null, station.onset_source === "auto"], ["S", station.s_lag_s, station.s_is_auto]];
   for (const [phase, time, isAuto] of picks) {
@@ -107,23 +113,24 @@ function drawPicks(pen, station, x, height) {
 }
 
 // Components share one scale. `named` adds their names and every window; without it, that of S stands in for a missing pick.
-function tracesPlot(station, traces, filter, [low, high], named) {
-  return plot("traces", (pen, width, height) => {
+function tracesPlot(frame, traces, filter, named) {
+  const {station, span: [low, high]} = frame, {rate} = station;
+  return Object.assign(plot("traces", (pen, width, height) => {
     const x = scale(low, high, 0, width), each = height / traces.length;
     for (const [phase, [start, end]] of Object.entries(station.windows ?? {})) {
       if (!named && (phase !== "S" || station.s_lag_s != null)) continue;
       shade(pen, `${COLOURS[phase]}22`, x(start), 0, x(end) - x(start), height);
       if (named) words(pen, COLOURS[phase], phase, (x(start) + x(end)) / 2, height - 2, "center");
     }
-    const passed = traces.map(trace => filtered(unpacked(trace.samples), station.rate, filter));
-    const shown = [low, high].map(time => Math.max((time - station.start) * station.rate, 0));
-    const gain = 0.48 * each / largest(passed.map(samples => largest(samples.subarray(...shown))));
+    const [first, last] = [low, high].map(time => Math.max(Math.floor((time - station.start) * rate), 0));
+    const passed = traces.map(trace => passedSamples(trace, rate, filter).subarray(first, last + 2));
+    const gain = 0.48 * each / largest(passed.map(largest)), colour = station.rejected ? COLOURS.noise : COLOURS.ink;
     passed.forEach((samples, n) => {
-      drawTrace(pen, COLOURS.ink, samples, station, x, (n + 0.5) * each, gain);
+      drawTrace(pen, colour, samples, {rate, start: station.start + first / rate}, x, (n + 0.5) * each, gain);
       if (named) words(pen, COLOURS.muted, traces[n].code, 1, n * each + 10);
     });
     drawPicks(pen, station, x, height);
-  });
+  }), {frame});
 }
 
 function timeAxis([low, high]) {
@@ -136,8 +143,9 @@ function timeAxis([low, high]) {
   });
 }
 
-function spectrogramPlot({frames, top, bins, step}, [low, high]) {
-  return plot("spectrogram", (pen, width, height) => {
+function spectrogramPlot(frame) {
+  const {station: {power: {frames, top, bins, step}}, span: [low, high]} = frame;
+  return Object.assign(plot("spectrogram", (pen, width, height) => {
     if (!frames.length) return;
     const image = new ImageData(frames.length, bins), peak = largest(frames.map(({power}) => largest(power)));
     frames.forEach(({power}, column) => power.forEach((value, bin) => {
@@ -149,16 +157,21 @@ function spectrogramPlot({frames, top, bins, step}, [low, high]) {
     picture.getContext("2d").putImageData(image, 0, 0);
     shade(pen, `rgb(${HEAT[0]})`, 0, 0, width, height);
     pen.drawImage(picture, x(frames[0].time - step / 2), 0, x(frames.length * step) - x(0), height);
-    const marks = ticks(1, top - 1.5, 5);
-    for (const hz of marks) words(pen, "#fff", hz === marks.at(-1) ? `${hz} Hz` : hz, 2, height * (1 - hz / top) + 4);
-  });
+    // The labels have a dark ground, so that they can be read over strong shaking too.
+    const marks = ticks(0, top, Math.max(height / 18, 2)).filter(hz => Math.min(hz, top - hz) / top * height > 6);
+    for (const hz of marks) {
+      const text = hz === marks.at(-1) ? `${hz} Hz` : `${hz}`, y = height * (1 - hz / top);
+      shade(pen, `rgb(${HEAT[0]})`, 0, y - 6, pen.measureText(text).width + 5, 13);
+      words(pen, "#fff", text, 2, y + 4);
+    }
+  }), {frame});
 }
 
 // Frequency runs upwards, as in the spectrogram beside it.
-function spectrumPlot({frames, bins}, colour) {
+function spectrumPlot({power: {frames, bins}, span: [low, high]}, colour) {
   return plot("spectrum", (pen, width, height) => {
-    const mean = own => Array.from({length: bins}, (_, bin) => own.reduce((sum, {power}) => sum + power[bin], 0) / own.length);
-    const noise = mean(frames.filter(({time}) => time < -1.6)), signal = mean(frames.filter(({time}) => time > 0));
+    const mean = part => Array.from({length: bins}, (_, bin) => part.reduce((sum, {power}) => sum + power[bin], 0) / part.length);
+    const [noise, signal] = [[low, -1.6], [0, high]].map(([from, to]) => mean(frames.filter(({time}) => from < time && time < to)));
     const peak = largest([...noise, ...signal]), x = scale(-2 * SPECTRUM_DECADES, 0, 1, width - 2);
     const curve = power => power.map((value, bin) => [Math.max(x(Math.log10(value / peak)), 1), height * (1 - (bin + 0.5) / bins)]);
     shade(pen, "#f5f6f8", 0, 0, width, height);
@@ -169,8 +182,8 @@ function spectrumPlot({frames, bins}, colour) {
 
 function lookAlikePlot(like) {
   return plot("like", (pen, width, height) => {
-    const [own, earlier] = [like.own, like.earlier].map(unpacked), x = scale(like.start, like.start + own.length / like.rate, 0, width);
-    drawTrace(pen, COLOURS.ink, own, like, x, height / 2, 0.48 * height / largest(own));
+    const [recent, earlier] = [like.new, like.earlier].map(unpacked), x = scale(like.start, like.start + recent.length / like.rate, 0, width);
+    drawTrace(pen, COLOURS.ink, recent, like, x, height / 2, 0.48 * height / largest(recent));
     drawTrace(pen, COLOURS[like.label], earlier, like, x, height / 2, 0.48 * height / largest(earlier));
   });
 }
@@ -190,19 +203,50 @@ function stripPlot(ranges, values, chosen, event) {
   });
 }
 
-// The map is wide enough to hold some thirty other events, within 10 to 100 km.
-function mapPlot(event, past, others) {
+// A lane for each class, with a mark at each event's time. A click chooses the nearest mark.
+function timelinePlot(marks, chosen, choose) {
+  const lanes = ["earthquake", "explosion", "uncertain", "other"].filter(label => marks.some(mark => mark.label === label));
+  const times = marks.map(mark => mark.time), low = Math.min(...times) - 30, high = Math.max(...times) + 30, LANE_PX = 12, NAMES_PX = 72;
+  const places = width => ({x: scale(low, high, NAMES_PX, width - 4), y: label => LANE_PX * lanes.indexOf(label)});
+  const box = plot("timeline", (pen, width, height) => {
+    const {x, y} = places(width), count = (width - NAMES_PX) / 90;
+    const step = [60, 300, 600, 1800, 3600, 10800, 21600, 86400].find(seconds => (high - low) / seconds <= count) ?? 86400 * Math.ceil((high - low) / 86400 / count);
+    for (let time = Math.ceil(low / step) * step; time < high; time += step) {
+      shade(pen, "#dde2e9", x(time), 0, 1, height);
+      words(pen, COLOURS.muted, time % 86400 ? utc(time).slice(11, 16) : utc(time).slice(0, 10), x(time) + 3, height - 2);
+    }
+    for (const label of lanes) words(pen, COLOURS[label] ?? COLOURS.muted, label, 0, y(label) + 9);
+    words(pen, COLOURS.muted, "UTC", 0, height - 2);
+    for (const {time, label} of marks) shade(pen, COLOURS[label] ?? COLOURS.muted, x(time) - 1, y(label) + 1, 2, LANE_PX - 2);
+    for (const {time, label} of marks.filter(mark => mark.event === chosen)) dot(pen, COLOURS.ink, x(time), y(label) + LANE_PX / 2, 5, false);
+  });
+  box.style.height = `${LANE_PX * lanes.length + 13}px`;
+  box.addEventListener("click", ({offsetX, offsetY}) => {
+    const {x, y} = places(box.clientWidth), apart = ({time, label}) => Math.hypot(x(time) - offsetX, y(label) + LANE_PX / 2 - offsetY);
+    choose(marks.reduce((best, mark) => apart(mark) < apart(best) ? mark : best).event);
+  });
+  return box;
+}
+
+// The map is wide enough to hold the nearest site and some thirty other events, within 10 to 100 km.
+function mapPlot(event, past, others, sites) {
   const placed = ([latitude, longitude, label]) => ({label, north: KM_PER_DEGREE * (latitude - event.latitude),
     east: KM_PER_DEGREE * ((longitude - event.longitude + 900) % 360 - 180) * Math.cos(event.latitude * Math.PI / 180)});
   return plot("map", (pen, width, height) => {
     const [earlier, present] = [past, others].map(points => points.map(placed));
     const distances = Float32Array.from([...earlier, ...present], ({east, north}) => Math.hypot(east, north)).sort();
-    const radius = Math.min(Math.max(1.2 * (distances.slice(0, 30).at(-1) ?? 0), 10), 100), zoom = height / 2 / radius;
+    const radius = Math.min(Math.max(1.2 * (distances.slice(0, 30).at(-1) ?? 0), event.site_km < 80 ? 1.3 * event.site_km : 0, 10), 100), zoom = height / 2 / radius;
     shade(pen, "#f5f6f8", 0, 0, width, height);
     for (const [points, isPast] of [[earlier, true], [present, false]]) {
       for (const {east, north, label} of points.filter(({east, north}) => Math.abs(east) * zoom < width && Math.abs(north) < radius)) {
         dot(pen, `${COLOURS[label] ?? COLOURS.muted}99`, width / 2 + zoom * east, height / 2 - zoom * north, isPast ? 1.8 : 3.5, isPast);
       }
+    }
+    for (const {east, north, label} of sites.map(placed)) {
+      const x = width / 2 + zoom * east, y = height / 2 - zoom * north;
+      line(pen, COLOURS.ink, [[x - 5, y + 4], [x, y - 5], [x + 5, y + 4], [x - 5, y + 4]], 1.3);
+      const half = pen.measureText(label).width / 2, isShown = label === event.site && Math.abs(north) < radius && x > 0 && x < width;
+      if (isShown) words(pen, COLOURS.ink, label, Math.max(Math.min(x, width - half), half), y + (north > 0 && y > 20 || y > height - 18 ? -10 : 19), "center");
     }
     for (const [dx, dy] of [[9, 0], [0, 9]]) line(pen, "#000", [[width / 2 - dx, height / 2 - dy], [width / 2 + dx, height / 2 + dy]], 1.5);
     const bar = ticks(0, radius, 3)[1];
