@@ -1,5 +1,6 @@
 """``seisdisc.classify``."""
 
+import os
 from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
@@ -30,6 +31,7 @@ def classify(
     records: StrPath | None = None,
     report: StrPath | None = None,
     quakeml: StrPath | None = None,
+    nordic: StrPath | None = None,
     always_label: bool = False,
     prior: float | None = None,
     cost: float | None = None,
@@ -42,8 +44,8 @@ def classify(
 
     ``output`` and ``records`` name CSV files for the events and their records, and ``report`` a page
     for reviewing them. The events of ``catalog`` are looked up in the inputs; the verdicts are compared
-    with its types, and written into ``quakeml``, a copy of it. With no catalogue, continuous data are
-    scanned, and ``quakeml`` is a new one. ``history`` is a catalogue, table or folder
+    with its types, and written into ``quakeml`` or ``nordic``, copies of it. With no catalogue, continuous
+    data are scanned, and ``quakeml`` is a new one. ``history`` is a catalogue, table or folder
     of past events, or a list of them. ``prior`` is the share of explosions to expect, and ``cost`` that
     of a missed explosion, in false alarms. ``sites`` is a table of quarries, of which each event is given
     the nearest. ``resume`` goes on with an interrupted run.
@@ -56,6 +58,11 @@ def classify(
     journal_beside = output or records or quakeml or report
     if resume and not journal_beside:
         raise UsageError("resuming needs the output file of the interrupted run")
+    nordic_source = ""
+    if nordic:
+        from seisdisc.catalogs.nordic_copy import check_copy, write_copy
+
+        nordic_source = check_copy(nordic, settings.catalog)
     for table in (output, records):
         check_suffix(table, *TABLE_SUFFIXES)
     check_suffix(quakeml, ".xml", ".qml", ".quakeml")
@@ -70,7 +77,8 @@ def classify(
 
         past = read_history(history, jobs=settings.workers)
         also_read += past.files
-    found = checked_inputs(inputs, [output, records, report, quakeml], also_read)
+    nordic_file = None if os.path.isdir(nordic_source) else nordic
+    found = checked_inputs(inputs, [output, records, report, quakeml, nordic_file], also_read)
     with open_journal(journal_beside, resume) as journal:
         done = run(found, Job(model.recipe, model), settings, journal)
         judged = judge(done.results, model, always_label, past, found.streams, quarries)
@@ -90,6 +98,10 @@ def classify(
             write_new_catalog(
                 quakeml, [(each.result, each.verdict) for each in judged], _settings_used(result)
             )
+        if done.catalog and result.comparison and may_write(nordic):
+            pairs = [(each.result.event, each.verdict) for each in judged]
+            suggested = write_copy(done.catalog, pairs, nordic_source, nordic)
+            result = replace(result, comparison=replace(result.comparison, suggested_blasts=suggested))
         if may_write(report):
             from seisdisc.reviewing.page import write_report
 

@@ -9,15 +9,16 @@ from seisdisc.catalogs import quakeml
 from seisdisc.catalogs.quakeml import OURS, Element, add, add_ours, children, has_our_type
 from seisdisc.catalogs.reading import Catalog
 from seisdisc.core.catalog import Review
-from seisdisc.core.event import Event
+from seisdisc.core.event import Event, EventRow
 from seisdisc.core.grouping import split_by
 from seisdisc.core.labels import OTHER, QUAKEML_TYPES, UNCERTAIN, decided_type, disagrees, read_type
 from seisdisc.core.record import Span
 from seisdisc.core.results import Verdict
 from seisdisc.core.same_event import Match, match
+from seisdisc.io.cells import format_time
 from seisdisc.io.outputs import StrPath, atomic
 
-KEPT = ("original", "type", "originalType", "presumedType", "decided")
+KEPT = ("original", "origin", "type", "originalType", "presumedType", "decided")
 """Our elements that a later run does not write again."""
 
 
@@ -49,6 +50,8 @@ class Comparison:
     invalid: str
     decided: int
     by_time_alone: list[str]
+    suggested_blasts: int | None = None
+    """The events that get a ``P`` in a Nordic copy, if one was written."""
 
 
 def annotate(
@@ -63,18 +66,18 @@ def annotate(
     ``settings``, such as the prior, are recorded with each verdict. Only the catalogue's events ``within``
     a span of time were looked for.
     """
-    matched = _matched(judged)
-    decisions = {key: kind for key, (event, _) in matched.items() if (kind := _decision(event))}
+    matched = matched_events(judged)
+    decisions = {key: kind for key, (event, _) in matched.items() if (kind := decision_on(event))}
     typed, invalid = 0, ""
     if output:
         parameters = catalog.as_quakeml()
         for known, element in zip(catalog.events, children(parameters, "event"), strict=True):
             _mend_spelling(element)
             if id(known) in matched:
-                _, verdict = matched[id(known)]
+                ours, verdict = matched[id(known)]
                 _remove_earlier_verdict(element)
                 if id(known) in decisions:
-                    _write_decision(element, decisions[id(known)])
+                    _write_decision(element, decisions[id(known)], ours.decision)
                 if verdict.note:
                     _comment(element, "note", verdict.note)
                 typed += _write_verdict(element, verdict, settings or {})
@@ -101,7 +104,7 @@ def annotate(
     )
 
 
-def _matched(judged: Sequence[tuple[Event, Verdict]]) -> dict[int, tuple[Event, Verdict]]:
+def matched_events(judged: Sequence[tuple[Event, Verdict]]) -> dict[int, tuple[Event, Verdict]]:
     """Return the one of our events that stands for each of the catalogue's. If several could, none does."""
     matched = {}
     for claims in split_by((pair for pair in judged if pair[0].catalog), lambda pair: id(pair[0].catalog)):
@@ -112,7 +115,7 @@ def _matched(judged: Sequence[tuple[Event, Verdict]]) -> dict[int, tuple[Event, 
     return matched
 
 
-def _decision(event: Event) -> str:
+def decision_on(event: Event) -> str:
     """Return the type that a person gave the event, if any.
 
     Where only the time ties the records to the catalogue's event, that keeps its type unless the decision
@@ -127,6 +130,11 @@ def _decision(event: Event) -> str:
     # A folder's name, or a label that comes with no type, is only a class.
     word = row.type if row and row.type else event.label + "s" * (event.label != OTHER)
     return decided_type(word, known.type)
+
+
+def may_suggest(verdict: Verdict) -> bool:
+    """Whether the verdict may become the type of an event that has none."""
+    return verdict.predicted != UNCERTAIN and verdict.label in ("", verdict.predicted)
 
 
 def _mend_spelling(event: Element) -> None:
@@ -153,11 +161,21 @@ def _remove_earlier_verdict(event: Element) -> None:
         quakeml.remove(element)
 
 
-def _write_decision(event: Element, kind: str) -> None:
+def _write_decision(event: Element, kind: str, row: EventRow | None) -> None:
+    """Write the type as known, with a comment that says who decided and when, if the table says so."""
     _replace_type(event, kind, "known")
     for earlier in event.findall(f"{{{OURS}}}decided"):
         quakeml.remove(earlier)
     add_ours(event, "decided", kind)
+    comment = _comment(event, "decision", f"decided: {kind}")
+    if row and (row.analyst or row.decided_at):
+        made = add(comment, "creationInfo")
+        if row.analyst:
+            add(made, "author", row.analyst[:128])
+        if row.decided_at:
+            add(made, "creationTime", format_time(row.decided_at))
+    else:
+        quakeml.remove(comment)
 
 
 def _write_verdict(event: Element, verdict: Verdict, settings: Mapping[str, str]) -> bool:
@@ -166,8 +184,7 @@ def _write_verdict(event: Element, verdict: Verdict, settings: Mapping[str, str]
     is_free = not quakeml.type_of(event) and (
         quakeml.text_of(event, "type") or not children(event, "typeCertainty")
     )
-    is_suggested = verdict.predicted != UNCERTAIN and verdict.label in ("", verdict.predicted)
-    if sets_type := bool(is_free and is_suggested):
+    if sets_type := bool(is_free and may_suggest(verdict)):
         _replace_type(event, verdict.predicted, "suspected")
     numbers = {"pExplosion": verdict.p_explosion, "pHistory": verdict.p_history}
     numbers["pWaveform"] = None if verdict.p_history is None else verdict.p_waveform

@@ -39,7 +39,9 @@ def from_seiscomp(root: Element, name: str) -> Element:
         raise InputError(f"{name}: ObsPy cannot read SeisComP schema {version}; export the events as QuakeML")
     transform = etree.XSLT(etree.parse(str(sheet)))
     if (source := root.find("{*}EventParameters")) is None:
-        raise InputError(f"{name} is SeisComP XML, but holds no events")
+        if len(root):
+            raise InputError(f"{name} is SeisComP XML, but not of events")
+        return quakeml.new_catalog()
 
     def convert(parts: Iterable[Element]) -> Element:
         document = etree.Element(root.tag, root.attrib, root.nsmap)

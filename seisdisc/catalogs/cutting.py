@@ -34,6 +34,13 @@ class SdsArchive:
         if not os.path.isdir(root):
             raise InputError(f"{root} is no folder; name the SDS archive's top, which holds the years")
         self._root = os.path.abspath(root)
+        layout = "[12][0-9][0-9][0-9]/*/*/*.D/*.D.[12][0-9][0-9][0-9].[0-3][0-9][0-9]"
+        if not any(glob.iglob(layout, root_dir=root)):
+            wanted = os.path.join(root, "YEAR/NET/STA/CHA.D/NET.STA.LOC.CHA.D.YEAR.DAY")
+            raise InputError(
+                f"no file in {root} has an SDS name, which is {wanted}; name the folder of the years, "
+                "or read an archive of any layout with `classify FOLDER --catalog`"
+            )
 
     def fetch(self, requests: Sequence[Request]) -> Answers:
         """Read station by station, so that each day file is read in order. A damaged file is skipped."""

@@ -17,7 +17,6 @@ import obspy
 import requests
 
 from seisdisc.association.look_up import REACH_KM
-from seisdisc.catalogs import quakeml
 from seisdisc.catalogs.plan import ANY, FARTHEST_KM, Answers, Request, Selection
 from seisdisc.core.catalog import CatalogEvent
 from seisdisc.core.errors import InputError, Unusable, UsageError
@@ -54,9 +53,11 @@ class DataCentre:
     """``address`` is a URL, with or without its ``/fdsnws/...`` part, or one of ObsPy's short names."""
 
     def __init__(self, address: str) -> None:
-        from obspy.clients.fdsn.header import URL_MAPPINGS
+        from obspy.clients.fdsn.header import URL_MAPPING_SUBPATHS, URL_MAPPINGS
 
-        self.url = URL_MAPPINGS.get(address.upper(), address).partition("/fdsnws")[0].rstrip("/")
+        named = URL_MAPPINGS.get(address.upper(), address) + URL_MAPPING_SUBPATHS.get(address.upper(), "")
+        self._services = "/ph5ws" if "/ph5ws" in named else "/fdsnws"
+        self.url = named.partition(self._services)[0].rstrip("/")
         if "@" in self.url:
             raise UsageError("a data centre's address takes no password; only open data can be asked for")
         if not re.fullmatch(r"https?://(\[[\da-f:]+\]|[\w.\-]+)(:\d+)?(/\S*)?", self.url, re.IGNORECASE):
@@ -79,9 +80,11 @@ class DataCentre:
             if (at := event.origin).latitude is not None and at.longitude is not None and at.time is not None:
                 cells[at.latitude // CELL_DEG, (at.longitude + 180) % 360 // CELL_DEG].append(event)
         networks = sorted({pattern.partition(".")[0] for pattern in selection.stations})
-        for (row, column), own in cells.items():
-            times = [event.origin.time or 0.0 for event in own]
-            picked_km = (pick.distance_km or 0 for event in own for pick in event.picks if not pick.network)
+        for (row, column), in_cell in cells.items():
+            times = [event.origin.time or 0.0 for event in in_cell]
+            picked_km = (
+                pick.distance_km or 0 for event in in_cell for pick in event.picks if not pick.network
+            )
             reach_km = selection.distance_km or min(max([REACH_KM, *picked_km]), FARTHEST_KM)
             terms = {
                 "starttime": _time(min(times) - 1),
@@ -99,7 +102,7 @@ class DataCentre:
         self, service: str, terms: Mapping[str, Any], body: str = "", url: str = "", patient: bool = True
     ) -> bytes:
         """Return a service's answer, which is empty where it has no data. Wait out temporary faults."""
-        url = url or f"{self.url}/fdsnws/{service}/1/query"
+        url = url or f"{self.url}{self._services}/{service}/1/query"
         for wait_s in (*(WAITS_S if patient else WAITS_S[:1]), None):
             try:
                 answer = _send(url, terms, body)
@@ -164,17 +167,19 @@ class DataCentre:
         raise ServiceError(f"{self.url} sends no sound miniSEED: it begins {content[:60]!r}")
 
 
-def query_events(query: str) -> quakeml.Element:
-    """Send an event query as it was written, but for QuakeML. One that is too large is asked in parts."""
+def query_events(query: str) -> list[bytes]:
+    """Return the answers to an event query, or a feed's address. One that is too large is asked in parts.
+
+    It is sent as it was written, but with no ``format``, since QuakeML says the most.
+    """
     url, _, text = query.partition("?")
-    centre, name = DataCentre(url), f"the answer of {url}"
-    if not text:
+    centre = DataCentre(url)
+    if not text and url.endswith("query"):
         raise UsageError(f"{query} asks for nothing; add terms such as ?starttime=...&endtime=...")
 
-    def answers(terms: dict[str, str], halvings: int) -> list[quakeml.Element]:
+    def answers(terms: dict[str, str], halvings: int) -> list[bytes]:
         try:
-            content = centre.ask("event", terms, url=url)
-            return [quakeml.parameters_of(quakeml.parse_xml(content, name), name)] if content.strip() else []
+            return [centre.ask("event", terms, url=url)]
         except ServiceError as fault:
             # The USGS says with status 400 what others say with 413.
             if fault.status not in TOO_LARGE and "exceeds search limit" not in str(fault):
@@ -185,23 +190,20 @@ def query_events(query: str) -> quakeml.Element:
         halves = terms | {"endtime": middle}, terms | {"starttime": middle}
         return [part for half in halves for part in answers(half, halvings - 1)]
 
-    pairs = parse_qsl(text.replace("+0", "%2B0"))  # In a time such as 00:00+02:00 the plus is no space.
+    # In a time such as 00:00+10:00, or a number, the plus is no space.
+    pairs = parse_qsl(re.sub(r"(?<!-\d\d-\d\d)\+(?=[\d.])", "%2B", text))
     long_names = {"start": "starttime", "end": "endtime"}
     wanted = {long_names.get(key, key): value for key, value in pairs if key not in ("format", "nodata")}
     can_be_halved = {"starttime", "endtime"} <= wanted.keys() and not {"limit", "offset"} & wanted.keys()
-    first, *others = answers(wanted, MOST_HALVINGS) or [quakeml.new_catalog()]
-    seen = {event.get("publicID") for event in quakeml.children(first, "event")}
-    for event in [event for other in others for event in quakeml.children(other, "event")]:
-        if event.get("publicID") not in seen:  # Both parts hold an event at their very edge.
-            seen.add(event.get("publicID"))
-            first.insert(0, event)
-    return first
+    return answers(wanted, MOST_HALVINGS)
 
 
 def _send(url: str, terms: Mapping[str, Any], body: str) -> requests.Response:
     """Follow redirects on the same host only, and keep the body. ``auth`` keeps ``.netrc`` unread."""
     settings: dict[str, Any] = {"auth": lambda same: same, "allow_redirects": False, "timeout": TIMEOUT_S}
-    settings["headers"] = {"User-Agent": f"seisdisc/{VERSION}"}
+    settings["headers"] = {"User-Agent": f"seisdisc/{VERSION}"} | (
+        {"Content-Type": "text/plain"} if body else {}
+    )
     for _ in range(MOST_REDIRECTS):
         answer = requests.request("POST" if body else "GET", url, params=terms, data=body, **settings)
         if not answer.is_redirect:

@@ -100,6 +100,13 @@ def add_ours(parent: Element, name: str, text: str) -> None:
         child.tail, last.tail = last.tail, parent.text
 
 
+def make_ours(child: Element) -> None:
+    """Turn an element that the schema would refuse into an extension."""
+    for element in child.iter():
+        element.tag = f"{{{OURS}}}{etree.QName(element).localname}"
+    child.getparent().append(child)
+
+
 def remove(child: Element) -> None:
     if child.getnext() is None and child.getprevious() is not None:
         child.getprevious().tail = child.tail
@@ -180,7 +187,8 @@ def origin_of(origin: Element | None) -> Origin:
 
 
 def _event(event: Element) -> CatalogEvent:
-    origin = _preferred(event, "origin", "preferredOriginID")
+    if (origin := _preferred(event, "origin", "preferredOriginID")) is None:
+        origin = event.find(f"{{{OURS}}}origin")  # A list's event with no place.
     known, depth_m = origin_of(origin), _number(origin, "depth", "value")
     magnitude = _number(_preferred(event, "magnitude", "preferredMagnitudeID"), "mag", "value")
     public_id = event.get("publicID", "").strip()

@@ -6,15 +6,18 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import compress
 from typing import TYPE_CHECKING, TypeAlias
 
-from seisdisc.catalogs import comcat, conversion, nordic, quakeml
+from seisdisc.catalogs import conversion, event_lists, nordic, quakeml
 from seisdisc.catalogs.quakeml import Element
 from seisdisc.core.catalog import CatalogEvent
 from seisdisc.core.errors import InputError, UsageError
 from seisdisc.core.labels import CLASS_OF_TYPE
 from seisdisc.core.same_event import Accounts, Match
+from seisdisc.io.columns import SYNONYMS
+from seisdisc.io.delimited import find_columns, folded_name
 from seisdisc.io.documents import file_of, read_bytes
 
 if TYPE_CHECKING:
@@ -31,21 +34,23 @@ class Catalog:
     events: list[CatalogEvent]
     faults: list[str]
     as_quakeml: Callable[[], Element] = field(repr=False)
+    nordic_files: nordic.NordicFiles | None = field(default=None, repr=False)
 
 
 def read_catalog(source: CatalogInput) -> Catalog:
-    """Read a file, an FDSN event query or an ObsPy ``Catalog``."""
+    """Read a file, a folder of S-files, an event query or an ObsPy ``Catalog``."""
     if path := file_of(source):
         try:
-            catalog = _parse(read_bytes(path), path)
+            catalog = _from_folder(path) if os.path.isdir(path) else _parse(read_bytes(path), path)
         except MemoryError as error:
             raise InputError(f"{path} does not fit in memory; split it into smaller files") from error
     elif isinstance(source, str) and source:
         from seisdisc.catalogs.fdsn import query_events
 
-        catalog = _from_quakeml(query_events(source), [])
+        name = f"the answer of {source.partition('?')[0]}"
+        catalog = _joined([_parse(answer, name) for answer in query_events(source) if answer.strip()])
     elif hasattr(source, "events"):
-        catalog = _from_quakeml(conversion.from_obspy(source), [])
+        catalog = _from_quakeml(conversion.from_obspy(source))
     else:
         raise UsageError(f"a catalogue is a file, an FDSN event query or an ObsPy Catalog, not {source!r}")
     if catalog.faults and not catalog.events:
@@ -57,15 +62,14 @@ def read_catalog(source: CatalogInput) -> Catalog:
 
 
 def read_catalogs(sources: CatalogInputs) -> Catalog:
-    """Read one catalogue, or several as one. Of an event that several hold, the last one's version counts.
+    """Read one catalogue, or several as one."""
+    return _joined(list(map(read_catalog, sources if isinstance(sources, list | tuple) else [sources])))
 
-    If that has no picks, it takes the earlier one's.
-    """
-    catalogs = [
-        read_catalog(source) for source in (sources if isinstance(sources, list | tuple) else [sources])
-    ]
-    if len(catalogs) == 1:
-        return catalogs[0]
+
+def _joined(catalogs: list[Catalog]) -> Catalog:
+    """Of an event that several hold, the last version counts. If that has no picks, it takes earlier ones."""
+    if len(catalogs) <= 1:
+        return catalogs[0] if catalogs else _from_quakeml(quakeml.new_catalog())
     versions = [list(catalog.events) for catalog in catalogs]
     kept = [[True] * len(events) for events in versions]
     for place, events in enumerate(versions):
@@ -93,40 +97,72 @@ def read_catalogs(sources: CatalogInputs) -> Catalog:
 
 
 def is_catalog(source: object) -> bool:
-    """Whether this is a catalogue, and not a table, a folder or a waveform."""
+    """Whether this is a catalogue, and not a table of ours, a waveform or a folder of them."""
     if (path := file_of(source)) is None:
         return isinstance(source, str) or type(source).__name__ == "Catalog"
+    if os.path.isdir(path):
+        files = nordic.files_in(path)
+        return 2 * sum(map(nordic.is_s_file, files)) > len(files)
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return False
     with open(path, "rb") as file:
         head = file.read(20_000).removeprefix(BOM_UTF8)
-    if comcat.find_header(head):
-        cells = {cell.strip(b' "') for cell in re.split(rb"[,;\t\r\n]", head.lower())}
-        return cells.isdisjoint((b"path", b"event")) and (b"type" in cells or b"label" not in cells)
+    if re.match(rb'(?s)\s*\{.*"Feature(Collection)?"', head):
+        return True
+    if columns := find_columns(head, event_lists.COLUMNS, event_lists.LOCATED):
+        names = set(map(folded_name, columns.header))
+        # A table of events is an analyst's, whose labels win over a catalogue's.
+        is_ours = columns.name_of("id") == "event" or (
+            columns.name_of("type") == "label" and not names.isdisjoint(SYNONYMS["event"].split())
+        )
+        has_status = columns.name_of("status") or columns.name_of("mode")
+        return names.isdisjoint(("path", *SYNONYMS["path"].split())) and bool(has_status or not is_ours)
     is_xml = re.match(rb"(?s)\s*<.*(quakeml|<seiscomp)", head.translate(None, b"\0\xff\xfe"))
-    return bool(is_xml) or nordic.is_nordic(nordic.lines_of(head))
+    return bool(is_xml) or nordic.is_nordic(head)
 
 
-def _from_quakeml(parameters: Element, faults: list[str]) -> Catalog:
-    return Catalog(quakeml.events_of(parameters), faults, lambda: parameters)
+def _from_quakeml(parameters: Element) -> Catalog:
+    return Catalog(quakeml.events_of(parameters), [], lambda: parameters)
 
 
-def _parse(content: bytes, path: str) -> Catalog:
+def _from_nordic(contents: dict[str, bytes]) -> Catalog:
     faults: list[str] = []
+    parameters, files = nordic.to_quakeml(contents, faults)
+    return replace(_from_quakeml(parameters), faults=faults, nordic_files=files)
+
+
+def _from_folder(folder: str) -> Catalog:
+    """Read the S-files at any depth. A SEISAN database also has logs, and copies of its events in CAT."""
+    files = nordic.files_in(folder)
+    if files and not any(map(nordic.is_s_file, files)):
+        raise InputError(f"{folder} holds no S-files, which have names like 01-0411-15L.S201309")
+    return _from_nordic({path: read_bytes(path) for path in files if nordic.is_s_file(path)})
+
+
+def _from_rows(rows: Callable[[], event_lists.Rows], name: str) -> Catalog:
+    """The QuakeML is made only on demand, since a long list is read many times faster without it."""
+    faults: list[str] = []
+    events = event_lists.read_events(rows(), name, faults)
+    return Catalog(events, faults, lambda: event_lists.to_quakeml(rows(), events))
+
+
+def _parse(content: bytes, name: str) -> Catalog:
+    if re.fullmatch(rb"\s*", content):  # This is how an event service, and SEISAN, say that there was none.
+        logging.getLogger("seisdisc").warning(
+            "%s is empty, and is taken for a catalogue with no events", name
+        )
+        return _from_nordic({name: content})
     if re.match(rb"[\s\0\xef\xbb\xbf\xff\xfe]*<", content):
-        root = quakeml.parse_xml(content, path)
+        root = quakeml.parse_xml(content, name)
         read = conversion.from_seiscomp if root.tag.endswith("seiscomp") else quakeml.parameters_of
-        return _from_quakeml(read(root, path), faults)
-    content = content.removeprefix(BOM_UTF8)
-
-    def csv_as_quakeml() -> Element:  # A long CSV file is read many times faster without this.
-        comcat.read_events(content, path, [], parameters := quakeml.new_catalog())
-        return parameters
-
-    if comcat.find_header(content):
-        return Catalog(comcat.read_events(content, path, faults), faults, csv_as_quakeml)
-    if nordic.is_nordic(lines := nordic.lines_of(content)):
-        return _from_quakeml(nordic.to_quakeml([(path, lines)], faults)[0], faults)
+        return _from_quakeml(read(root, name))
+    if re.match(rb"[\s\xef\xbb\xbf]*\{", content):
+        return _from_rows(partial(event_lists.geojson_rows, content, name), name)
+    if columns := event_lists.find_header(content):
+        return _from_rows(partial(event_lists.csv_rows, content, name, columns), name)
+    if nordic.is_nordic(content[:20_000]):
+        return _from_nordic({name: content})
     raise InputError(
-        f"{path} is not QuakeML, SeisComP XML, Nordic, or a UTF-8 CSV file with time, latitude and longitude"
+        f"{name} is not QuakeML, SeisComP XML, Nordic, FDSN event text, GeoJSON, "
+        "or a UTF-8 CSV file with time, latitude and longitude"
     )

@@ -30,6 +30,7 @@ COLOURS = {"earthquake": "blue", "explosion": "red", "uncertain": "yellow"}
 @click.option(
     "--quakeml", type=options.FILE, help="Write the verdicts into a copy of the catalogue, or a new one."
 )
+@click.option("--nordic", metavar="FILE", help="Write a copy of a Nordic catalogue with the types in it.")
 @click.option("--always-label", is_flag=True, help="Answer earthquake or explosion even when uncertain.")
 @options.prior
 @options.cost
@@ -67,6 +68,8 @@ def _print_comparison(result: "Classification", copy: str | None) -> None:
     types = f"your type is known on {comparison.decided}, and the model's is suspected on {comparison.typed}"
     written = f" In {copy}, {types}." if copy and comparison.matched else ""
     tell(f"{counted(comparison.matched, 'event')} found in the catalogue.{written}")
+    if (blasts := comparison.suggested_blasts) is not None:
+        tell(f"The Nordic copy has your type on {comparison.decided}, and the model's P on {blasts}.")
     disagreements = [
         f"{d.event}: {d.catalog_type} ({d.review or 'review not stated'}), "
         f"but {d.predicted} with p_explosion {shown[d.event]}"

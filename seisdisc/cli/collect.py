@@ -36,7 +36,8 @@ if TYPE_CHECKING:
 def command(strict: bool, **settings: Any) -> None:
     """Cut a catalogue's events from an archive, with a manifest.
 
-    CATALOG is a QuakeML, SeisComP XML, Nordic or ComCat CSV file, or the URL of an FDSN event query.
+    CATALOG is a QuakeML, SeisComP XML, Nordic, CSV, FDSN text or GeoJSON file, a folder of S-files, or the
+    URL of an event query.
     Run again, it asks only for what the folder lacks.
     """
     from seisdisc.api.collect import collect

@@ -20,7 +20,7 @@ from seisdisc.history.look_alikes import LookAlike, find_look_alikes
 from seisdisc.history.past import History
 from seisdisc.history.time_place import TimeAndPlace, choose_smoothing
 from seisdisc.models.model import Calibration
-from seisdisc.pipeline.vote import decide, is_too_deep
+from seisdisc.pipeline.vote import DEEPEST_BLAST_KM, decide, is_too_deep
 
 MOST_LOG_ODDS = 6.0  # Catalogues have wrong labels too.
 STRONG = math.log(0.9 / 0.1)
@@ -147,16 +147,13 @@ def with_history(
     if not evidence.log_odds or verdict.reason.code not in (None, Reason.WEAK_EVIDENCE):
         return verdict
     predicted, reason = decide(probability, NO_REASON, calibration, always_label)
+    depth_km = verdict.depth_km or 0
     if label := _contradicted(waveform, evidence.log_odds, calibration):
         other = EARTHQUAKE if label == EXPLOSION else EXPLOSION
         reason = Reason.CONFLICT.because(f"the waveform says {label}, but the history says {other}")
         predicted = verdict.predicted if always_label else UNCERTAIN
-    elif (
-        is_too_deep(verdict) and predicted == EXPLOSION and (verdict.predicted != EXPLOSION or verdict.reason)
-    ):
-        reason = Reason.CONFLICT.because(
-            f"the history says explosion, but the depth is {verdict.depth_km:g} km"
-        )
+    elif verdict.reason and predicted == EXPLOSION and evidence.log_odds > 0 and depth_km > DEEPEST_BLAST_KM:
+        reason = Reason.CONFLICT.because(f"the history says explosion, but the depth is {depth_km:g} km")
         predicted = verdict.predicted
     return replace(verdict, predicted=predicted, reason=reason)
 

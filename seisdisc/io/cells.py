@@ -2,12 +2,15 @@
 
 import math
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
 from seisdisc.core.errors import InputError
 
 NO_VALUE = frozenset(("", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none"))
+YES = frozenset(("true", "yes", "y", "t", "x", "1", "1.0"))
+NO = frozenset(("false", "no", "n", "f", "0", "0.0"))
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _FORMULA = re.compile(r"'*[=+\-@\s]")
@@ -16,6 +19,7 @@ _TIME = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _COMPACT_TIME = re.compile(r"(\d{4})(\d\d)(\d\d)T?(\d\d)(\d\d)(\d\d(?:\.\d+)?)(Z)?", re.ASCII)
+_POSIX_TIME = re.compile(r"1?\d{9}([.,]\d*)?", re.ASCII)  # Up to 2033, so that 2024030112 is none.
 _EPOCH = datetime(1970, 1, 1)
 
 
@@ -72,6 +76,18 @@ def parse_time_limit(time: Any) -> float:
     except ValueError:
         return parse_time(text)
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def parse_posix_or_time(text: str) -> float:
+    """As ``parse_time``, for a program's table, which may give POSIX seconds. The usual form is tried first.
+
+    >>> parse_posix_or_time("1435028400.5") - parse_posix_or_time("2015-06-23T03:00:00Z")
+    0.5
+    """
+    if text[16:17] == ":" and text.endswith("Z"):
+        with suppress(ValueError):
+            return datetime.fromisoformat(text).timestamp()
+    return float(text.replace(",", ".")) if _POSIX_TIME.fullmatch(text.strip()) else parse_time(text)
 
 
 def parse_time(text: str) -> float:

@@ -8,7 +8,7 @@ from typing import Any
 from seisdisc.core.errors import InputError
 from seisdisc.core.labels import parse_label
 from seisdisc.core.row import OnsetSource, Row
-from seisdisc.io.cells import NO_VALUE, as_text, format_number, format_time, parse_number, parse_time
+from seisdisc.io.cells import NO, NO_VALUE, YES, as_text, format_number, format_time, parse_number, parse_time
 from seisdisc.io.edits import derived_cell
 
 COLUMNS = (
@@ -129,8 +129,8 @@ def _onset_source(text: str) -> OnsetSource:
 
 def _yes_or_no(text: str) -> bool:
     word = text.casefold()
-    if word in ("true", "yes", "y", "t", "x", "1", "1.0"):
+    if word in YES:
         return True
-    if word in ("false", "no", "n", "f", "0", "0.0") or word in NO_VALUE:
+    if word in NO or word in NO_VALUE:
         return False
     raise InputError(f"{text!r} is neither true nor false")

@@ -59,6 +59,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         posted = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         lines = [line.split() for line in posted.splitlines()]
+        assert not posted or self.headers["Content-Type"] == "text/plain"
         self.server.requests.append((self.path, lines))
         status, body, *more = self.server.fault(self.path, lines) or self.server.answer(self.path, lines)
         if status is None:

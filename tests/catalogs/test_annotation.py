@@ -247,3 +247,13 @@ def test_a_catalogue_with_no_match_leaves_an_earlier_copy(samples, catalog_file,
     record = min(samples.glob("*/*.mseed"))
     assert seisdisc_command("classify", record, "--catalog", catalog_file, "--quakeml", out).exit_code == 1
     assert out.read_text() == "earlier"
+
+
+def test_a_decision_says_who_made_it_and_when(read, out):
+    catalog = read(quakeml(event(MANUAL)))
+    row = EventRow("one", "explosion", "quarry blast", analyst="duty", decided_at=1.7e9)
+    decided = ours(catalog.events[0], label="explosion", decision=row)
+    annotate(catalog, [(decided, Verdict("one", "explosion", 0.9, 3, (), "", "m@1"))], out)
+    made = first_event(out).comments[0].creation_info
+    assert (made.author, made.creation_time) == ("duty", obspy.UTCDateTime(1.7e9))
+    assert_valid(out)

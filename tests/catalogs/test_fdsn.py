@@ -1,6 +1,9 @@
 """``collect`` against a server on loopback."""
 
+from urllib.parse import parse_qsl
+
 import pytest
+from obspy.clients.fdsn.header import URL_MAPPINGS
 
 import seisdisc
 from seisdisc.catalogs.fdsn import DataCentre
@@ -235,3 +238,23 @@ def test_naming_a_data_centre_contacts_nobody(start_centre):
 def test_an_event_query_that_always_times_out_is_halved(centre):
     centre.fault = lambda path, lines: (504, b"") if path == DAYS else None
     assert sorted(event.name for event in read_catalog(centre.url + DAYS).events) == sorted(EVENTS)
+
+
+def test_a_plus_in_a_time_survives_and_one_between_words_is_a_space(centre):
+    centre.fail_with((204, b""))
+    read_catalog(f"{centre.url}/query?starttime=2024-01-01T00:00:00+10:00&eventtype=quarry+blast")
+    terms = dict(parse_qsl(centre.requests[0][0].partition("?")[2]))
+    assert terms == {"starttime": "2024-01-01T00:00:00+10:00", "eventtype": "quarry blast"}
+
+
+@pytest.mark.parametrize("path", ["/query.csv?starttime=2023-01-01", "/feed/all_day.csv"])
+def test_an_address_may_answer_in_csv(centre, path):
+    centre.fail_with((200, observatory.comcat_text().encode()))
+    assert sorted(event.name for event in read_catalog(centre.url + path).events) == sorted(EVENTS)
+
+
+def test_a_ph5_centre_keeps_its_path(centre, monkeypatch):
+    monkeypatch.setitem(URL_MAPPINGS, "IRISPH5", centre.url)
+    centre.fail_with((204, b""))
+    DataCentre("irisph5").ask("station", {})
+    assert centre.requests == [("/ph5ws/station/1/query", [])]

@@ -160,7 +160,7 @@ def test_a_bad_comcat_row_is_named_and_costs_no_other(read):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        ("", "not QuakeML"),
+        ('{"features": [{"properties"', "not whole GeoJSON"),
         ("path,label\na.sac,eq\n", "not QuakeML"),
         (quakeml(event())[:-20], "well-formed"),
         ("<FDSNStationXML/>", "no QuakeML"),

@@ -94,3 +94,10 @@ def test_an_output_never_replaces_the_history(samples, tmp_path):
 
 def test_the_history_is_imported_only_when_it_is_asked_for(samples):
     assert not [name for name in modules_after("classify", samples, "-j1") if "seisdisc.history" in name]
+
+
+@pytest.mark.parametrize("always_label", [False, True])
+def test_history_makes_no_explosion_of_a_deep_event(always_label):
+    shallow, deep = (judged(-0.3, 5, always_label=always_label, depth_km=km) for km in (1.0, 9.0))
+    assert (shallow.predicted, deep.predicted) == ("explosion", "earthquake" if always_label else "uncertain")
+    assert deep.reason.code == Reason.CONFLICT

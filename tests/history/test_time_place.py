@@ -1,8 +1,11 @@
+import numpy as np
 import pytest
 
+from seisdisc.core.record import points_km, squared_km
 from seisdisc.history.audit import audit
 from seisdisc.history.evidence import weigh
 from seisdisc.history.past import read_history
+from seisdisc.history.places import Places
 from seisdisc.history.time_place import choose_smoothing
 from tests.history.writing import DAY, FAULT, MONDAY, NIGHT, NOON, QUARRY, event_at, events, write_catalog
 
@@ -73,3 +76,31 @@ def test_the_audit_finds_a_missed_quarry_but_not_an_afternoons_swarm(tmp_path):
     assert sum(found.hours["explosion"][8:16]) == 60
     assert found.places["explosion"][0].latitude == pytest.approx(QUARRY[0], abs=0.02)
     assert "may be missed blasts: id0 id1" in "\n".join(found.lines())
+
+
+def test_a_swarm_beside_a_quarry_counts_while_it_goes_on(history_of):
+    def place_evidence(days_ago):
+        swarm = [(NOON - days_ago * DAY - 2500 * n, *QUARRY, "earthquake") for n in range(1, 31)]
+        return weigh(history_of(events(3000) + swarm), [event_at(NOON, QUARRY)])[0].place
+
+    assert place_evidence(0) < 0 < 2 < place_evidence(300)
+
+
+def test_the_weekend_is_learned(history_of, tmp_path):
+    """Blasts a day earlier leave Friday and Saturday idle. ``NOON`` is on a Wednesday."""
+    history = history_of([(time - DAY, *rest) for time, *rest in events()])
+    friday, sunday = (log_odds(history, NOON + days * DAY) for days in (2, 4))
+    assert friday < 0 < 1 < sunday
+    assert "except on Friday and Saturday" in audit(tmp_path / "past.csv").lines()[-1]
+
+
+def test_counting_in_cells_gives_the_sum_over_the_events(history_of):
+    history = history_of(events(400, 100))
+    blasts, points = history.is_explosion, points_km(history.latitude, history.longitude)
+    for latitude in (46.0, 46.1, 46.27, 46.5):
+        squares = squared_km(points, points_km(latitude, -120.0))
+        kernels = [(1 + squares / km**2) ** -2 for km in (2, 16)]
+        ratios = [(2 * k[blasts].sum() + 0.02) / (k[~blasts].sum() / 2 + 0.02) for k in kernels]
+        most = np.log1p(2 * (squares < 40**2).sum())
+        expected = np.clip(0.6 * np.log(ratios).sum(), -most, most)
+        assert Places(history, 2).log_odds((latitude, -120.0), None, []) == pytest.approx(expected, abs=0.15)
