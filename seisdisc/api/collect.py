@@ -14,7 +14,7 @@ from seisdisc.catalogs.folder import Folder
 from seisdisc.catalogs.plan import Request, Selection, plan_event
 from seisdisc.catalogs.reading import CatalogInput, read_catalog
 from seisdisc.core.catalog import CatalogEvent
-from seisdisc.core.errors import InputError, UsageError
+from seisdisc.core.errors import UsageError
 from seisdisc.core.reasons import Reason
 from seisdisc.core.row import Row, Status
 from seisdisc.io.documents import file_of
@@ -87,8 +87,6 @@ def collect(
     folder = Folder(output, trust_types)
     check_outputs([folder.manifest, folder.not_collected], [file_of(catalog), file_of(inventory)])
     read = read_catalog(catalog)
-    if not read.events:
-        raise InputError("the catalogue holds no events")
     events = sorted(folder.named(read.events), key=lambda event: event.origin.time or 0)
 
     faults = list(read.faults)

@@ -73,8 +73,8 @@ def with_decisions(results: list[EventResult], rows: Sequence[EventRow]) -> list
     return results
 
 
-def report_unused(what: str, names: Sequence[str]) -> None:
+def report_unused(what: str, names: Sequence[str], why: str = "match no event of this run") -> None:
     if names:
-        message = "These %s match no event of this run, and are not used (%d): %s"
+        message = "These %s %s, and are not used (%d): %s"
         shown = ", ".join(map(repr, names[:5])) + ", ..." * (len(names) > 5)
-        logging.getLogger("seisdisc").warning(message, what, len(names), shown)
+        logging.getLogger("seisdisc").warning(message, what, why, len(names), shown)

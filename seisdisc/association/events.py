@@ -268,4 +268,5 @@ def _event(recordings: list[Recording]) -> Event:
         whole_span(recording.span for recording in recordings),
         stations_of(tuple({channel for each in recordings for channel in each.first.header.channels})),
         has_catalog_label=event.has_catalog_label,
+        type=event.type,
     )

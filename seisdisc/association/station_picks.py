@@ -13,11 +13,13 @@ def with_event_picks(given: GivenRecord, event: Event, first_sample: float) -> G
     if event.picks and (pick := pick_at(event.picks, station_of(given.channel))):
         is_scanned = event.grouping == Grouping.SCAN
         if not given.is_onset_given:
+            source = OnsetSource.MANUAL if pick.manual else OnsetSource.TABLE
             given = given.without_onset()._replace(
                 onset_time=pick.time,
-                onset_source=OnsetSource.AUTO if is_scanned else OnsetSource.TABLE,
+                onset_source=OnsetSource.AUTO if is_scanned else source,
                 onset_uncertainty_s=pick.uncertainty_s,
                 is_onset_given=not is_scanned,
+                is_catalog_pick=pick.manual,
             )
         # An S that no location bears out may be Pg, and is looked for again.
         if pick.s_time and given.s_onset_s is None and (event.origin.place or not is_scanned):

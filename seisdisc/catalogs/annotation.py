@@ -122,13 +122,13 @@ def decision_on(event: Event) -> str:
     was made on it, and so has its origin.
     """
     row, known = event.decision, event.catalog
-    if not event.label or event.has_catalog_label or not known:
+    if not known or not (event.type or (event.label and not event.has_catalog_label)):
         return ""
     is_its_decision = row and row.account.origin.time and match(row.account, known.account) == Match.EXACT
     if event.is_matched_by_time and known.type and not is_its_decision:
         return ""
     # A folder's name, or a label that comes with no type, is only a class.
-    word = row.type if row and row.type else event.label + "s" * (event.label != OTHER)
+    word = row.type if row and row.type else event.type or event.label + "s" * (event.label != OTHER)
     return decided_type(word, known.type)
 
 

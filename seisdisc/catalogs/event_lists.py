@@ -15,7 +15,7 @@ from seisdisc.core.catalog import CatalogEvent, review_of
 from seisdisc.core.errors import InputError
 from seisdisc.core.labels import ONLY_ISC_CODES, folded_type, read_type
 from seisdisc.core.origin import Origin
-from seisdisc.io.cells import NO, format_number, format_time, from_text, parse_posix_or_time
+from seisdisc.io.cells import format_number, format_time, from_text, is_left_out, parse_posix_or_time
 from seisdisc.io.delimited import Columns, find_columns, optional_number, optional_place
 from seisdisc.io.depths import depths_km
 
@@ -41,7 +41,6 @@ LOCATED = ("time", "latitude", "longitude")
 EVALUATIONS = dict.fromkeys(("reviewed", "manual", "h"), ("manual", "")) | {"f": ("manual", "final")}
 EVALUATIONS |= dict.fromkeys(("automatic", "a"), ("automatic", "")) | {"i": ("", "preliminary")}
 EVALUATIONS |= {word: ("", word) for word in ("preliminary", "confirmed", "final", "rejected")}
-EVALUATIONS["deleted"] = ("", "rejected")
 
 Rows = Iterable[tuple[str, Columns, list[str]]]
 """Where each row is, its table's columns, and its cells."""
@@ -132,7 +131,7 @@ def _in_quakeml_terms(
     kind, implied = read_type(word, is_isc)
     certainty = folded_type(certainty) if folded_type(certainty) in ("known", "suspected") else implied
     implied_mode, status = EVALUATIONS.get(
-        "rejected" if folded_type(use) in NO else folded_type(status), ("", "")
+        "rejected" if is_left_out(use, status) else folded_type(status), ("", "")
     )
     mode = implied_mode or EVALUATIONS.get(folded_type(mode), ("", ""))[0]
     if (mode, status) == ("manual", "preliminary"):

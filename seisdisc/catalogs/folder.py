@@ -23,7 +23,7 @@ from seisdisc.io.outputs import StrPath, atomic
 from seisdisc.io.rows import origin_fields
 from seisdisc.io.table_text import TableText
 
-ONSET_FIELDS = ("onset_s", "onset_time", "onset_source", "onset_uncertainty_s")
+ONSET_FIELDS = ("onset_s", "onset_time", "onset_source", "onset_uncertainty_s", "catalog_onset_s")
 
 
 class Folder:
@@ -60,6 +60,9 @@ class Folder:
         pick, s_time = request.pick, request.pick and request.pick.s_time
         times = {"start": start, "catalog_pick": pick and pick.time, "catalog_s_pick": s_time}
         extra = {name: format_time(time) if time else "" for name, time in times.items()}
+        extra["catalog_pick_mode"] = "manual" if pick and pick.manual else ""
+        source = OnsetSource.NONE if not pick else OnsetSource.MANUAL if pick.manual else OnsetSource.TABLE
+        onset_s = round(pick.time - start, 4) if pick and pick.time >= start else None
         if request.dip_deg is not None and channel.endswith(request.channel):
             extra["dip"] = "90" if request.dip_deg > 0 else "-90"
         return Row(
@@ -67,9 +70,10 @@ class Folder:
             channel=channel,
             event=request.event.name,
             distance_km=None if request.distance_km is None else round(request.distance_km, 2),
-            onset_s=round(pick.time - start, 4) if pick and pick.time >= start else None,
+            onset_s=onset_s,
+            catalog_onset_s=onset_s if source == OnsetSource.MANUAL else None,
             onset_time=pick.time if pick else None,
-            onset_source=OnsetSource.TABLE if pick else OnsetSource.NONE,
+            onset_source=source,
             onset_uncertainty_s=pick.uncertainty_s if pick else None,
             s_onset_s=round(s_time - start, 4) if s_time and s_time >= start else None,
             extra=extra | {"horizontals": horizontals},
@@ -94,7 +98,7 @@ class Folder:
         for place, row in enumerate(rows):
             if row.event in by_name:
                 rows[place] = self._with_catalog_values(row, by_name[row.event], corrected)
-        if rows:
+        if rows or not events:
             table.write(rows)
         return [row for row in rows if row.path in fresh]
 
@@ -112,7 +116,12 @@ class Folder:
         facts = {"catalog_label": label, "catalog_type": event.type, "catalog_review": event.review}
         if typed := corrected.get(row.event):  # A label corrected in one row holds for its event.
             label = next(iter(typed)) if len(typed) == 1 else row.label
-        return replace(row, label=label, extra={**row.extra, **facts}, **origin_fields(event.origin))
+        return replace(
+            row,
+            label="" if row.type and not row.label else label,
+            extra={**row.extra, **facts},
+            **origin_fields(event.origin),
+        )
 
     def _inside(self, *names: str) -> Path:
         path = self.path.joinpath(*names)
@@ -128,7 +137,12 @@ def _refreshed(old: Row, new: Row) -> Row:
     start, changes = time_in(old, "start"), dict[str, Any]()
     for name, column in CATALOG_PICKS.items():
         onset_s = getattr(old, name)
-        if not is_pick_typed(old, name) and abs(time_in(old, column) - time_in(new, column)) > 0.001:
+        is_revised = abs(time_in(old, column) - time_in(new, column)) > 0.001
+        if name == "onset_s" and old.onset_source in (OnsetSource.TABLE, OnsetSource.MANUAL):
+            is_revised = is_revised or (
+                old.onset_source != new.onset_source and old.onset_time == new.onset_time
+            )
+        if is_revised and not is_pick_typed(old, name):
             fields = ONSET_FIELDS if name == "onset_s" else (name,)
             changes |= {field: getattr(new, field) for field in fields}
             changes["derived"] = tuple(each for each in changes.get("derived", old.derived) if each != name)

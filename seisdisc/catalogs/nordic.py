@@ -55,7 +55,7 @@ def is_nordic(head: bytes) -> bool:
 
 
 def type_letter(header: str, lines: list[str]) -> str:
-    """Return an event's type letter. A ``P`` that an earlier run suggested stands for the letter before it."""
+    """Return an event's type letter. A ``P`` that an earlier run suggested stands for the one before it."""
     letter = header.rstrip("\r\n")[TYPE_COLUMN : TYPE_COLUMN + 1] or " "
     ours = re.search(f"^{OUR_COMMENT}.*P suggested for '(.)'", "\n".join(lines), re.MULTILINE)
     return ours[1] if ours and letter == "P" else letter

@@ -14,7 +14,7 @@ from typing import TypeAlias
 
 from lxml import etree
 
-from seisdisc.core.catalog import CatalogEvent, CatalogPick, Review, best_picks, review_of
+from seisdisc.core.catalog import CatalogEvent, CatalogPick, Review, best_picks, first_phase, review_of
 from seisdisc.core.errors import InputError
 from seisdisc.core.labels import CLASS_OF_TYPE, EARTHQUAKE, QUAKEML_TYPES, read_type, type_named
 from seisdisc.core.origin import Origin
@@ -29,7 +29,6 @@ OURS = "urn:seisdisc:quakeml:1"
 
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NOT_IN_ID = re.compile(r"[^A-Za-z0-9._\-]")
-_FIRST_ARRIVAL = re.compile(r"[IiEe]?(?:([PS])[gGnNbB*1]?|([ps]))")
 _NORDIC_WEIGHT = "{*}nordic_pick_weight"
 NO_NETWORK = "IR"  # The ISC and the USGS write this for a station of the International Registry.
 
@@ -235,7 +234,7 @@ def _picks(event: Element, origin: Element | None) -> tuple[CatalogPick, ...]:
     ranked = []
     for element in children(event, "pick"):
         arrival = arrivals.get(element.get("publicID", "").strip())
-        phase = _FIRST_ARRIVAL.fullmatch(text_of(arrival, "phase") or text_of(element, "phaseHint"))
+        phase = first_phase(text_of(arrival, "phase") or text_of(element, "phaseHint"))
         if phase and (pick := _pick(element, arrival)):
             # In a Nordic file, 4 is no weight, and 9 says that the station's clock is wrong.
             is_weightless = _number(arrival, "timeWeight") == 0 or element.findtext(_NORDIC_WEIGHT) in (
@@ -244,7 +243,7 @@ def _picks(event: Element, origin: Element | None) -> tuple[CatalogPick, ...]:
             )
             if pick.manual or not (is_weightless or (arrivals and arrival is None)):
                 rank = is_weightless, arrival is None, not pick.manual, pick.time
-                ranked.append((rank, (phase[1] or phase[2]).upper(), pick))
+                ranked.append((rank, phase, pick))
     return best_picks((phase, pick) for _, phase, pick in sorted(ranked, key=itemgetter(0)))
 
 

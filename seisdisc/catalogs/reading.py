@@ -19,6 +19,7 @@ from seisdisc.core.same_event import Accounts, Match
 from seisdisc.io.columns import SYNONYMS
 from seisdisc.io.delimited import find_columns, folded_name
 from seisdisc.io.documents import file_of, read_bytes
+from seisdisc.io.pick_tables import find_pick_columns
 
 if TYPE_CHECKING:
     import obspy
@@ -158,6 +159,8 @@ def _parse(content: bytes, name: str) -> Catalog:
         return _from_quakeml(read(root, name))
     if re.match(rb"[\s\xef\xbb\xbf]*\{", content):
         return _from_rows(partial(event_lists.geojson_rows, content, name), name)
+    if find_pick_columns(content[:100_000]):
+        raise InputError(f"{name} is a table of picks; give it as an input, beside the waveforms")
     if columns := event_lists.find_header(content):
         return _from_rows(partial(event_lists.csv_rows, content, name, columns), name)
     if nordic.is_nordic(content[:20_000]):

@@ -44,7 +44,9 @@ def command(strict: bool, **settings: Any) -> None:
 
     result = with_progress(collect, **options.given(settings))
     _print_summary(result)
-    if not result.records:
+    if not (result.records or result.missing):
+        tell("The catalogue holds no events.")
+    elif not result.records:
         raise click.ClickException("no record could be collected")
     if strict and (result.missing or result.faults):
         raise click.ClickException("not everything was collected, and --strict is set")

@@ -1,5 +1,6 @@
 """A catalogue's event with its picks, and the rule that says when its type may be used as a label."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
@@ -29,6 +30,16 @@ def pick_at(picks: Iterable[CatalogPick], station: str) -> CatalogPick | None:
     network, _, code = station.partition(".")
     here = (pick for pick in picks if pick.station == code and (pick.network in (network, "") or not network))
     return min(here, key=lambda pick: (not pick.manual, pick.time), default=None)
+
+
+def first_phase(name: str) -> str:
+    """Return ``P`` or ``S`` for the name of a first arrival, and an empty text for any other phase.
+
+    >>> [first_phase(name) for name in ("Pn", "p", "ESg", "pP", "IAML")]
+    ['P', 'P', 'S', '', '']
+    """
+    found = re.fullmatch(r"[IiEe]?(?:([PS])[gGnNbB*1]?|([ps]))", name)
+    return (found[1] or found[2]).upper() if found else ""
 
 
 def best_picks(ranked: Iterable[tuple[str, CatalogPick]]) -> tuple[CatalogPick, ...]:

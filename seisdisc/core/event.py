@@ -19,6 +19,7 @@ class Grouping(StrEnum):
 
     TABLE = "by the table"
     CATALOG = "by the catalogue"
+    PICKS = "by the table of picks"
     SCAN = "by the scan"
     ORIGIN = "by origin time"
     TIME = "by time covered"
@@ -66,6 +67,8 @@ class GivenRecord(NamedTuple):
     """Whether only the event's time led to these files, so that they may hold nothing of it."""
     is_from_review: bool = False
     """Whether a review has added to it. No ``--onset`` replaces a pick that was made there."""
+    is_catalog_pick: bool = False
+    """Whether a ``manual`` onset is a catalogue's, and so no work of the analyst at hand."""
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -78,7 +81,7 @@ class GivenRecord(NamedTuple):
     @property
     def is_reviewed(self) -> bool:
         """Whether an analyst has picked or rejected the record."""
-        return self.rejected or self.onset_source == OnsetSource.MANUAL
+        return self.rejected or (self.onset_source == OnsetSource.MANUAL and not self.is_catalog_pick)
 
     def shifted(self, by_s: float) -> "GivenRecord":
         """Return the record with its onsets counted from a sample that is so many seconds earlier."""
@@ -94,6 +97,7 @@ class GivenRecord(NamedTuple):
             onset_source=OnsetSource.NONE,
             onset_uncertainty_s=None,
             is_onset_given=False,
+            is_catalog_pick=False,
         )
 
 
@@ -151,12 +155,15 @@ class Event:
     """Whether nothing but the time ties the records to the catalogue's event."""
     error_km: float | None = None
     """How far off the epicentre may be, if the scan located the event."""
+    type: str = ""
+    """The type in a manifest's ``label``, where it says more than a class does."""
 
     @property
     def found_by(self) -> str:
         if self.grouping == Grouping.SCAN:
             return "scan"
-        return "table" if self.grouping == Grouping.TABLE else "catalog" if self.catalog else "files"
+        is_listed = self.grouping in (Grouping.TABLE, Grouping.PICKS)
+        return "table" if is_listed else "catalog" if self.catalog else "files"
 
     @property
     def account(self) -> Account:

@@ -127,6 +127,17 @@ def parse_label(text: str) -> str:
     return kind and (CLASS_OF_TYPE[kind] or OTHER)
 
 
+@lru_cache(maxsize=1024)
+def class_and_type(text: str) -> tuple[str, str]:
+    """Return the class of a known word, and its type if that says more.
+
+    >>> class_and_type("qb"), class_and_type("blast"), class_and_type("rock burst")
+    (('explosion', 'quarry blast'), ('explosion', ''), ('', 'rock burst'))
+    """
+    kind = type_named(text)
+    return label_of_type(kind) or "", "" if kind in (EARTHQUAKE, EXPLOSION, "other event") else kind
+
+
 def disagrees(known: str, predicted: str) -> bool:
     """Whether a verdict contradicts a label or a type.
 

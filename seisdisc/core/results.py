@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from seisdisc.core.event import Event, GivenRecord, Pick
+from seisdisc.core.labels import label_of_type
 from seisdisc.core.reasons import NO_REASON, Explanation, Flag
 from seisdisc.core.record import Header
 from seisdisc.core.same_event import Account
@@ -73,8 +74,13 @@ class EventResult:
         return EventResult(event, tuple(replace(station, event=event) for station in self.stations))
 
     def with_catalog_label(self) -> "EventResult":
-        """Give an event with no label its catalogue's reviewed type, as ``collect`` does."""
+        """Give an event with no label its catalogue's reviewed type, as ``collect`` does.
+
+        An event that a person calls a collapse, say, has no label: it is of neither class, and no noise.
+        """
         event = self.event
+        if (kind := (event.decision and event.decision.type) or event.type) and not label_of_type(kind):
+            return self.with_event(replace(event, label=""))
         label = (
             event.catalog.label() if event.catalog and not (event.label or event.is_matched_by_time) else ""
         )

@@ -76,6 +76,10 @@ class Row:
     derived: tuple[str, ...] = ()
     extra: Mapping[str, str] = field(default_factory=lambda: NO_EXTRA)
     line: TableLine | None = field(default=None, compare=False)
+    type: str = field(default="", compare=False)
+    """The event type in the cell ``label``, where it says more than a class does."""
+    catalog_onset_s: float | None = field(default=None, compare=False)
+    """The onset that was copied from a catalogue's manual pick."""
 
     @property
     def where(self) -> str:
@@ -95,6 +99,12 @@ class Row:
         return self.onset_s is not None or self.onset_time is not None
 
     @property
+    def is_hand_picked(self) -> bool:
+        """Whether the analyst at hand made the pick. A catalogue's manual pick is somebody else's."""
+        is_copied = self.onset_s is not None and self.onset_s == self.catalog_onset_s
+        return self.onset_source == OnsetSource.MANUAL and not is_copied
+
+    @property
     def is_reviewed(self) -> bool:
         """Whether an analyst has picked or rejected the record."""
-        return self.rejected or self.onset_source == OnsetSource.MANUAL
+        return self.rejected or self.is_hand_picked

@@ -37,6 +37,11 @@ def from_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _needs_guard(cell[1:]) else cell.strip()
 
 
+def is_left_out(use: str, status: str) -> bool:
+    """Whether the cells of the columns ``use`` and ``status`` say that their row is not to be used."""
+    return use.strip().lower() in NO or status.strip().lower() in ("rejected", "deleted")
+
+
 def format_number(value: float | None) -> str:
     return "" if value is None or not math.isfinite(value) else f"{value:z.6f}".rstrip("0").rstrip(".")
 

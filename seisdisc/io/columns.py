@@ -8,7 +8,16 @@ from typing import Any
 from seisdisc.core.errors import InputError
 from seisdisc.core.labels import parse_label
 from seisdisc.core.row import OnsetSource, Row
-from seisdisc.io.cells import NO, NO_VALUE, YES, as_text, format_number, format_time, parse_number, parse_time
+from seisdisc.io.cells import (
+    NO,
+    NO_VALUE,
+    YES,
+    as_text,
+    format_number,
+    format_time,
+    parse_number,
+    parse_posix_or_time,
+)
 from seisdisc.io.edits import derived_cell
 
 COLUMNS = (
@@ -24,7 +33,7 @@ RESULTS = (*COLUMNS[12:18], "ps_ratio", "scallop_hz", "scallop_strength", "rg_ra
 SYNONYMS = {
     "path": "file filename file_name filepath file_path fname",
     "channel": "seed_id trace_id chan channel_code",
-    "event": "event_id eventid evid ev_id event_name source_id",
+    "event": "event_id eventid evid ev_id event_name source_id event_index event_idx",
     "label": "event_type eventtype class type category",
     "origin": "origin_time origintime otime event_time source_origin_time",
     "distance_km": "dist_km epicentral_distance_km epi_dist_km",
@@ -34,7 +43,7 @@ SYNONYMS = {
     "rejected": "reject is_rejected ignore exclude excluded skip discard",
     "latitude": "lat evla event_latitude event_lat",
     "longitude": "lon long lng evlo event_longitude event_lon",
-    "depth_km": "depth evdp event_depth_km",
+    "depth_km": "depth evdp event_depth_km depth_m",
     "magnitude": "mag ml mw",
     "s_onset": "s_pick s_arrival",
 }
@@ -54,21 +63,22 @@ def parsers(*, decimal_comma: bool) -> dict[str, Parser]:
         within = partial(_within, low=low, high=high, decimal_comma=decimal_comma)
         return _optional(lambda text: within(text.removesuffix(unit).rstrip() or text))
 
+    magnitude = number(-10, 10)
     return {
         **dict.fromkeys(("path", "other_files", "derived"), str),
         **dict.fromkeys(("channel", "event"), sys.intern),
         **dict.fromkeys(("onset", "onset_uncertainty", "s_onset"), number(0, 1e10, "s")),
         "distance_km": number(0, 1e10, "km"),
         "label": lru_cache(parse_label),
-        "origin": _optional(lru_cache(parse_time)),
-        "onset_time": _optional(parse_time),
+        "origin": _optional(lru_cache(parse_posix_or_time)),
+        "onset_time": _optional(parse_posix_or_time),
         "onset_source": _onset_source,
         "quality": _optional(_quality),
         "rejected": _yes_or_no,
         "latitude": number(-90, 90, "°"),
         "longitude": number(-360, 360, "°"),
-        "depth_km": number(-10, 800, "km"),
-        "magnitude": number(-10, 10),
+        "depth_km": number(-1e7, 1e7, "km"),
+        "magnitude": lambda text: None if text in ("999", "999.0", "999.000") else magnitude(text),  # GaMMA's
     }
 
 
@@ -80,7 +90,7 @@ def cells(row: Row, relative: Callable[[str], str]) -> list[str]:
         as_text(relative(row.path)),
         as_text(row.channel),
         as_text(row.event),
-        row.label,
+        row.label or row.type,
         "" if row.origin is None else format_time(row.origin),
         format_number(row.distance_km),
         format_number(row.onset_s),

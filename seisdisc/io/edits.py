@@ -5,6 +5,7 @@ A cell that no longer agrees with its copy is a person's, and stands.
 """
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, unquote
@@ -47,6 +48,9 @@ def read_derived(fields: dict[str, Any], extra: dict[str, str]) -> None:
             names.append(name)
     if fields.get("onset_source") == OnsetSource.MANUAL:
         names = [name for name in names if name != "onset_s"]
+    if extra.get("catalog_pick_mode") == "manual" and (onset_s := fields.get("onset_s")) is not None:
+        copied_s = _time_of(extra, "catalog_pick") - _time_of(extra, "start")
+        fields["catalog_onset_s"] = onset_s if abs(onset_s - copied_s) <= SAME_ONSET_S else None
     if "catalog_label" in extra:
         names = [name for name in names if name != "label"]
         names += ["label"] * (fields.get("label", "") == extra["catalog_label"])
@@ -60,8 +64,8 @@ def is_label_typed(row: Row) -> bool:
 
 def is_pick_typed(row: Row, name: str) -> bool:
     """Whether a person made the pick in this field of a row that ``collect`` wrote."""
-    if name == "onset_s" and row.onset_source in (OnsetSource.AUTO, OnsetSource.MANUAL):
-        return row.onset_source == OnsetSource.MANUAL
+    if name == "onset_s" and (row.onset_source == OnsetSource.AUTO or row.is_hand_picked):
+        return row.is_hand_picked
     if (onset_s := getattr(row, name)) is None or name in row.derived:
         return False
     return abs(time_in(row, "start") + onset_s - time_in(row, CATALOG_PICKS[name])) > SAME_ONSET_S
@@ -69,8 +73,12 @@ def is_pick_typed(row: Row, name: str) -> bool:
 
 def time_in(row: Row, column: str) -> float:
     """Return the time in one of the columns that ``collect`` adds, or 0."""
+    return _time_of(row.extra, column)
+
+
+def _time_of(extra: Mapping[str, str], column: str) -> float:
     with suppress(InputError):
-        return parse_time(row.extra.get(column, ""))
+        return parse_time(extra.get(column, ""))
     return 0.0
 
 

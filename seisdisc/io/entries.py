@@ -71,7 +71,7 @@ def _loses_rows(rows: list[Row], inputs: Inputs, is_result: bool) -> bool:
 def _entries(rows: Iterable[Row]) -> set[tuple[str, str, Hashable]]:
     found: set[tuple[str, str, Hashable]] = set()
     for row in rows:
-        is_picked = row.onset_source in (OnsetSource.MANUAL, OnsetSource.NONE)
+        is_picked = row.is_hand_picked or row.onset_source == OnsetSource.NONE
         given = {
             "label": is_label_typed(row) and row.label,
             "rejected": row.rejected,

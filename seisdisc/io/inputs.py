@@ -3,18 +3,23 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
 from seisdisc.core.errors import InputError, UsageError
 from seisdisc.core.event import EventRow
+from seisdisc.core.labels import parse_label
 from seisdisc.core.row import Row
+from seisdisc.io.delimited import Columns
+from seisdisc.io.documents import read_bytes
 from seisdisc.io.folders import MANIFEST, NOT_COLLECTED, PICKS, Found, label_of_input, walk
 from seisdisc.io.in_memory import is_data_frame, stream_rows
 from seisdisc.io.merge_rows import merge_rows
+from seisdisc.io.pick_tables import TablePick, find_pick_columns, read_picks
 from seisdisc.io.seisbench import files_of_set, holding_file, read_rows
-from seisdisc.io.table import NotATable, Table, read_data_frame, read_table
+from seisdisc.io.table import NotATable, Table, read_data_frame, read_table, resolver
 
 Input = Any
 """A waveform file, a folder, a table, a DataFrame, an ObsPy ``Stream`` or ``Trace``, or a list of them."""
@@ -41,6 +46,8 @@ class Inputs:
     unused_tables: list[str] = field(default_factory=list)
     picks: list[Row] = field(default_factory=list)
     """An analyst's picks and rejections that go to their records by station and time, not by path."""
+    table_picks: list[TablePick] | None = None
+    """The rows of the tables that have one for each pick, if there is such a table."""
 
     def streams_of(self, paths: Iterable[str]) -> dict[str, Any]:
         return {path: self.streams[path] for path in paths if path in self.streams}
@@ -96,13 +103,33 @@ def find_inputs(inputs: Iterable[Input], updated: str | os.PathLike[str] | None 
             labels.setdefault(file, label_of_input(file, common))
 
     # Tables that the user named come first, and those that were found add their columns.
-    read = [read_data_frame(frame, n) for n, frame in enumerate(filter(is_data_frame, items), 1)]
+    read, pick_tables = [], []
+    for number, frame in enumerate(filter(is_data_frame, items), 1):
+        content = frame.to_csv().encode()
+        if columns := find_pick_columns(content):
+            pick_tables.append(read_picks(content, f"DataFrame {number}", columns, resolver("")))
+        else:
+            read.append(read_data_frame(frame, number))
     unused = []
     for table in sorted(tables, key=lambda table: (tables[table], table)):
-        if found := _found_table(table, labels, spelling) if tables[table] else read_table(table):
+        if columns := _pick_columns(table):
+            if tables[table]:
+                unused.append(table)
+            else:
+                resolve = resolver(os.path.dirname(table))
+                pick_tables.append(read_picks(read_bytes(table), table, columns, resolve))
+        elif found := _found_table(table, labels, spelling) if tables[table] else read_table(table):
             read.append(found)
         else:
             unused.append(table)
+    table_picks = [each._replace(path=each.path and spelling(each.path)) for t in pick_tables for each in t]
+    # A picker may name its files from another folder, so one that is not here counts only if it is needed.
+    for file, has_station in {(each.path, bool(each.pick.station)) for each in table_picks if each.path}:
+        if file not in labels and (os.path.isfile(file) or not has_station):
+            named.add(file)
+            labels[file] = ""
+    labelled = dict.fromkeys((each.event, each.label) for each in table_picks if each.event and each.label)
+    read.append(Table([], [EventRow(event, parse_label(word), word) for event, word in labelled]))
     picks = [row for table in read for row in table.moved]
     read += [Table(list(read_rows(*pair)), []) for pair in sorted(sets.items())]
     by_file = _merged(read, labels, spelling)
@@ -129,7 +156,17 @@ def find_inputs(inputs: Iterable[Input], updated: str | os.PathLike[str] | None 
     }
     beside -= {*tables, *([spelling(os.fspath(updated))] if updated else [])}
     told = unused + sorted(filter(os.path.isfile, beside))
-    return Inputs(rows, streams, frozenset(named), used, events, count + len(unused), told, picks)
+    return Inputs(
+        rows,
+        streams,
+        frozenset(named),
+        used,
+        events,
+        count + len(unused),
+        told,
+        picks,
+        table_picks if pick_tables else None,
+    )
 
 
 def picks_beside(table: str | os.PathLike[str]) -> str:
@@ -137,16 +174,24 @@ def picks_beside(table: str | os.PathLike[str]) -> str:
     return f"{os.path.splitext(table)[0]}.picks.csv"
 
 
+def _pick_columns(table: str) -> Columns | None:
+    with suppress(OSError):  # Reading it as a table says what is wrong.
+        if os.path.isfile(table):
+            with open(table, "rb") as file:
+                return find_pick_columns(file.read(100_000))
+    return None
+
+
 def _found_table(path: str, files: Collection[str], spelling: Callable[[str], str]) -> Table | None:
     """A manifest that lies in a folder applies, and so do a picks table's rows for the folder's files."""
     name = os.path.basename(path).lower()
     try:
-        rows = read_table(path).rows if name in (MANIFEST, PICKS) else []
+        table = read_table(path) if name in (MANIFEST, PICKS) else Table([], [])
     except NotATable:
         return None
-    here = [row for row in rows if name == MANIFEST or spelling(row.path) in files]
-    moved = [row for row in rows if name == PICKS and row.is_reviewed and not os.path.exists(row.path)]
-    return Table(here, [], moved) if here or moved else None
+    here = [row for row in table.rows if name == MANIFEST or spelling(row.path) in files]
+    moved = [row for row in table.rows if name == PICKS and row.is_reviewed and not os.path.exists(row.path)]
+    return Table(here, [], moved) if here or moved or (name == MANIFEST and table == Table([], [])) else None
 
 
 def _flat(inputs: Iterable[Input]) -> Iterator[Input]:

@@ -54,7 +54,7 @@ def _same_record(a: Row, b: Row, lone: bool) -> bool:
 
 
 def _onset_merit(row: Row) -> int:
-    return {OnsetSource.AUTO: 1, OnsetSource.MANUAL: 3}.get(row.onset_source, 2) if row.has_onset else 0
+    return 0 if not row.has_onset else 1 if row.onset_source == OnsetSource.AUTO else 2 + row.is_hand_picked
 
 
 def _filled(a: Row, b: Row) -> Row:
@@ -70,6 +70,7 @@ def _filled(a: Row, b: Row) -> Row:
         channel=max(a.channel, b.channel, key=len),
         event=given["event"] or a.event or b.event,
         label=a.label or b.label,
+        type=a.type or b.type,
         distance_km=b.distance_km if a.distance_km is None else a.distance_km,
         quality=b.quality if a.quality is None else a.quality,
         rejected=a.rejected or b.rejected,

@@ -52,6 +52,7 @@ def given_record(row: Row, index: int = 0) -> GivenRecord:
         row.extra,
         row.line,
         index,
+        is_catalog_pick=row.onset_source == OnsetSource.MANUAL and not row.is_hand_picked,
     )
 
 
@@ -66,6 +67,7 @@ def event_of(rows: Sequence[Row], indices: Iterable[int] = ()) -> Event:
         (typed or labelled or rows)[0].label,
         origin_of(rows),
         has_catalog_label=bool(labelled) and not typed,
+        type=next((row.type for row in rows if row.type), ""),
     )
 
 
@@ -126,4 +128,6 @@ def record_row(result: StationResult, p_explosion: float | None = None, predicte
         tuple(derived),
         given.extra,
         given.line,
+        event.type,
+        onset[0] if given.is_catalog_pick else None,
     )

@@ -28,6 +28,7 @@ from seisdisc.core.record import (
 )
 from seisdisc.core.same_event import LONGEST_TRAVEL_S
 from seisdisc.io import limits
+from seisdisc.io.depths import CRUST_KM, DEEPEST_KM, HIGHEST_KM
 
 UNSET = -12345
 HEADER_BYTES = 632
@@ -42,7 +43,6 @@ FIELDS |= {"mag": 39, "dist": 50, "gcarc": 53, "cmpinc": 58, "nzyear": 70, "nzjd
 FIELDS |= {"nzmin": 73, "nzsec": 74, "nzmsec": 75, "nvhdr": 76, "npts": 79, "iftype": 85, "leven": 105}
 FIELDS |= {"kstnm": 110, "khole": 113, "ka": 115, "kcmpnm": 130, "knetwk": 131}
 FIELDS |= {key: place + n for n, t in enumerate(PICKS) for key, place in ((t, 10), (f"k{t}", 116))}
-DEEPEST_KM = 750
 SPECTRAL_TYPES = (2, 3)  # IRLIM and IAMPH
 GRID_TYPE = 51  # IXYZ
 ALPHANUMERIC = re.compile(rb"(?:(?: *[-+.\deE]++){5} *\r?\n){14}(?:(?: *-?\d++){5} *\r?\n){2}")
@@ -182,11 +182,15 @@ def header_fields(header: Mapping[str, Any], begin_s: float, rate_hz: float, cou
 
 
 def _location(header: Mapping[str, Any]) -> Location | None:
-    """Writers leave zeros for what they do not know. Old files give the depth in metres."""
+    """Writers leave zeros for what they do not know. Old files give the depth in metres, so one that
+    could be either a deep event's in kilometres or a shallow one's in metres is unknown.
+    """
     latitude, longitude, depth, size = (_number(header, name) for name in ("evla", "evlo", "evdp", "mag"))
     if latitude is None or longitude is None or not (latitude or longitude) or abs(latitude) > 90:
         return (None, None, None, round(size, 2)) if size else None
     depth_km = depth and round(depth / 1000 if abs(depth) > DEEPEST_KM else depth, 3)
+    if depth and abs(depth) <= DEEPEST_KM and not HIGHEST_KM <= depth <= CRUST_KM:
+        depth_km = None
     return round(latitude, 5), round((longitude + 180) % 360 - 180, 5), depth_km, size and round(size, 2)
 
 

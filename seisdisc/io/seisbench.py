@@ -59,8 +59,10 @@ def read_rows(table: str, waveforms: str) -> Iterator[Row]:
         path = f"{waveforms}#{quote(cells['trace_name'], safe='$,:')}"
         event = cells.get("source_id") or cells.get("event_id") or cells.get("source_origin_time")
         noise = _is_noise(cells)  # Noise cut from before an event may carry that event's facts.
-        onset_s = _onset_s(cells, layout)
+        onset_s, s_onset_s = _onset_s(cells, layout), _onset_s(cells, layout, "S")
         place: dict[str, Any] = {name: _number(cells, column) for name, column in LOCATION.items()}
+        if place["magnitude"] is None:
+            place["magnitude"] = _number(cells, "preferred_source_magnitude")
         yield Row(
             path,
             event=event if event and not noise else os.path.join(*os.path.abspath(path).split(os.sep)[-2:]),
@@ -69,6 +71,7 @@ def read_rows(table: str, waveforms: str) -> Iterator[Row]:
             distance_km=None if noise else _distance_km(cells),
             onset_s=onset_s,
             onset_source=OnsetSource.NONE if onset_s is None else OnsetSource.TABLE,
+            s_onset_s=s_onset_s if (s_onset_s or 0) > (onset_s or 0) else None,
             extra=_shared(*map(cells.get, CARRIED)),
             line=TableLine(table, number),
             **{} if noise else place,
@@ -102,12 +105,12 @@ def read_trace(path: str) -> list[Trace]:
         facts["origin_s"] = None if start is None or origin is None else origin - start
         facts["distance_km"] = _distance_km(cells)
     names = _channels(cells, layout, len(samples))
-    return [Trace(n, start or 0.0, rate_hz, own, **facts) for n, own in zip(names, samples, strict=False)]
+    return [Trace(n, start or 0.0, rate_hz, row, **facts) for n, row in zip(names, samples, strict=False)]
 
 
-def _onset_s(cells: Cells, layout: Cells) -> float | None:
+def _onset_s(cells: Cells, layout: Cells, phase: str = "P") -> float | None:
     """Sets write 0 or -1 as well as nothing for a phase that was not picked."""
-    samples = (_number(cells, name) for name in cells if _names_first_p(name))
+    samples = (_number(cells, name) for name in cells if _phase_picked_in(name) == phase)
     sample = min((sample for sample in samples if sample and sample > 0), default=None)
     rate_hz = _rate_hz(cells, layout)
     return sample / rate_hz if sample and rate_hz else None
@@ -249,5 +252,6 @@ def _distance_km(cells: Cells) -> float | None:
 
 
 @lru_cache(maxsize=1024)
-def _names_first_p(column: str) -> bool:
-    return re.fullmatch(r"trace_p[gnb1]?_arrival_sample", column, re.IGNORECASE) is not None
+def _phase_picked_in(column: str) -> str:
+    found = re.fullmatch(r"trace_([ps])[gnb1]?_arrival_sample", column, re.IGNORECASE)
+    return found[1].upper() if found else ""

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TextIO
 
 from seisdisc.core.errors import InputError
 from seisdisc.core.event import EventRow
+from seisdisc.core.labels import class_and_type
 from seisdisc.core.row import NO_EXTRA, Row, TableLine
 from seisdisc.io.cells import as_text, from_text, parse_time_limit
 from seisdisc.io.columns import (
@@ -28,6 +29,7 @@ from seisdisc.io.columns import (
     cells,
     parsers,
 )
+from seisdisc.io.conventions import event_conventions, read_conventions, with_depths_in_km
 from seisdisc.io.delimited import HEADER_WITHIN_LINES, folded_name
 from seisdisc.io.edits import ROUNDED_ID, read_derived
 from seisdisc.io.outputs import StrPath, atomic
@@ -35,6 +37,7 @@ from seisdisc.io.rows import origin_of
 
 NOTE_COLUMNS = ("note", "notes", "comment")
 UNITS = {"s": "s sec secs second seconds", "km": "km kilometres kilometers", "": "utc deg degrees ml mw text"}
+PYOCTO_EVENTS = frozenset(("idx", "time", "picks"))
 OTHER_UNITS = "ms samples min m mi miles"
 
 
@@ -121,7 +124,7 @@ def delimiter_for(path: StrPath) -> str:
 def _table(file: TextIO, name: str, folder: str, layout: Layout) -> Table:
     number = _find_header(file, name, layout)
     _name_columns(layout, TableLine(name, number))
-    known, resolve = parsers(decimal_comma=layout.delimiter == ";"), _resolver(folder)
+    known, resolve = parsers(decimal_comma=layout.delimiter == ";"), resolver(folder)
     known |= {"path": resolve, "other_files": lambda cell: tuple(map(resolve, cell.split(FILE_SEPARATOR)))}
     table, header = Table([], []), [from_text(cell) for cell in layout.header]
     try:
@@ -134,15 +137,17 @@ def _table(file: TextIO, name: str, folder: str, layout: Layout) -> Table:
             row = _row(values, layout, known, line)
             if layout.keeps_cells:
                 layout.cells[line] = texts
-            if "path" in layout.columns:
-                table.rows.append(row)
-            else:
+            table.rows.append(row)
+            if "path" not in layout.columns:
                 table.events.append(_event_row(row, dict(zip(layout.columns, values, strict=False)), known))
     except csv.Error as error:
         raise InputError(f"{name}, row {number + 1}: {error}; check its quotation marks") from error
     for message in layout.unread.values():
         logging.getLogger("seisdisc").warning("%s", message)
-    return table
+    rows = with_depths_in_km(table.rows, folded_name(layout.synonyms.get("depth_km", "depth_km")), name)
+    if "path" in layout.columns:
+        return Table(read_conventions(rows, is_rewritten=layout.keeps_cells), [])
+    return Table([], list(event_conventions(table.events, rows)))
 
 
 def _find_header(file: TextIO, path: str, layout: Layout) -> int:
@@ -157,7 +162,7 @@ def _find_header(file: TextIO, path: str, layout: Layout) -> int:
             header = next(csv.reader([line.replace("\0", "")], delimiter=delimiter, skipinitialspace=True))
             names = set(map(folded_name, header))
             has_more = len(header) > 1 if is_last_resort else names & {"label", *NOTE_COLUMNS}
-            if names & paths or (names & events and has_more):
+            if names & paths or (names & events and has_more) or names >= PYOCTO_EVENTS:
                 file.seek(0)
                 layout.title = "".join([file.readline() for _ in range(number)][:-1])
                 layout.header, layout.delimiter = header, delimiter
@@ -179,7 +184,7 @@ def _name_columns(layout: Layout, line: TableLine) -> None:
         ):
             columns[place], layout.has_users_results = name, not is_ours
     for column, synonyms in SYNONYMS.items():
-        for synonym in synonyms.split():
+        for synonym in synonyms.split() + ["idx"] * (column == "event" and set(folded) >= PYOCTO_EVENTS):
             if column not in columns and synonym in folded:
                 columns[folded.index(synonym)] = column
                 layout.synonyms[column] = header[folded.index(synonym)]
@@ -230,6 +235,8 @@ def _row(values: list[str], layout: Layout, known: dict[str, Parser], line: Tabl
             extra[name] = value
         elif value and not name and position > 0:  # The first may be the row numbers of pandas or R.
             raise InputError(f"{line}: {value!r} is in a column with no name; name the column or clear it")
+    if "path" in layout.columns and fields.get("label"):
+        fields["label"], fields["type"] = class_and_type(values[layout.columns.index("label")])
     needed = "path" if "path" in layout.columns else "event"
     if needed not in fields:
         raise InputError(f"{line}: the {needed} is empty; fill it in or delete the row")
@@ -264,7 +271,7 @@ def _parsed(parse: Callable[[Any], Any], value: Any, line: TableLine | None, col
         raise InputError(f"{line}, column {column}: {error}") from None
 
 
-def _resolver(folder: str) -> Callable[[str], str]:
+def resolver(folder: str) -> Callable[[str], str]:
     """Turn a table's paths into ones that open from the working folder."""
     real = os.path.realpath(folder)
     climbs_from = folder if real == os.path.abspath(folder) else real  # ".." leaves a link by its target.

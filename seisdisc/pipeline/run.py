@@ -12,7 +12,9 @@ from seisdisc.association.decisions import with_decisions
 from seisdisc.association.events import check_labels
 from seisdisc.core.errors import InputError
 from seisdisc.core.event import Event, Grouping
+from seisdisc.core.record import Span
 from seisdisc.core.results import EventResult, StationResult
+from seisdisc.io.folders import MANIFEST
 from seisdisc.io.inputs import Inputs
 from seisdisc.io.rows import record_row
 from seisdisc.pipeline.batch import process
@@ -61,7 +63,8 @@ def run(inputs: Inputs, job: Job, options: Options, journal: Journal) -> Run:
         for event in found.events if job.recipe else ():  # In `pick`, the analyst can mend two labels.
             check_labels(event)
         results, keys = _measure(found.events, inputs, job, workers, options, journal)
-    if not (results or found.scan):
+    is_quiet = _lists_no_event(inputs, rows, catalog, job.within)
+    if not (results or found.scan or is_quiet):
         raise InputError(_why_none(found, inputs.passed_over, job, catalog))
     results = with_decisions(results, found.decisions)
     skipped = [record_row(each) for result in results for each in result.stations if not each.is_usable]
@@ -84,7 +87,8 @@ def run(inputs: Inputs, job: Job, options: Options, journal: Journal) -> Run:
         strict=options.strict,
         unneeded=found.unneeded,
         scan=found.scan,
-        misses_catalog=bool(catalog) and not any(result.event.catalog for result in results),
+        misses_catalog=bool(catalog and not is_quiet) and not any(r.event.catalog for r in results),
+        is_quiet=is_quiet and bool(found.unneeded or not skipped),
     )
     return Run(results, summary, job, catalog, journal, keys)
 
@@ -104,10 +108,23 @@ def _measure(
     return results, keys
 
 
+def _lists_no_event(inputs: Inputs, rows: int, catalog: "Catalog | None", within: Span) -> bool:
+    """Whether the catalogue, the picks or the manifest list no event in the time that is wanted."""
+    if catalog:
+        times = [known.account.time for known in catalog.events]
+    elif inputs.table_picks is not None:
+        times = [each.pick.time for each in inputs.table_picks]
+    else:
+        return not rows and any(os.path.basename(table).lower() == MANIFEST for table in inputs.tables)
+    return not any(time is None or within[0] <= time < within[1] for time in times)
+
+
 def _why_none(found: FoundEvents, passed_over: int, job: Job, catalog: "Catalog | None") -> str:
     if job.within != ALL_TIME:
         return "the inputs hold no event between --start and --end, which are in UTC"
-    if catalog and found.unneeded:
+    if found.unneeded and not catalog:
+        return "no event of the table of picks lies in the time of the waveforms, at their stations"
+    if found.unneeded:
         return f"{NOT_IN_CATALOG}: none lies in the time of the waveforms, within reach of their stations"
     return (
         f"the inputs hold no waveform file ({passed_over + found.passed_over} other files were passed over)"

@@ -25,6 +25,7 @@ from seisdisc.pipeline.job import ALL_TIME, Job
 from seisdisc.pipeline.journal import Journal
 from seisdisc.pipeline.options import Options
 from seisdisc.pipeline.summary import ScanSummary
+from seisdisc.pipeline.table_picks import at_recorded_stations, with_table_picks
 from seisdisc.pipeline.workers import Workers
 
 HEADER_FILES = 128
@@ -52,29 +53,36 @@ def find_events(
     journal: Journal,
 ) -> FoundEvents:
     """Return the events of the inputs, whose rows are let go of to keep memory flat."""
-    is_selective = catalog is not None or job.within != ALL_TIME
-    headers = _from_sds_names(inputs, job.within, has_catalog=catalog is not None)
+    is_listed = catalog is not None or inputs.table_picks is not None
+    is_selective = is_listed or job.within != ALL_TIME
+    headers = _from_sds_names(inputs, job.within, has_catalog=is_listed)
     _read_headers(headers, inputs, workers, options, always=is_selective or bool(inputs.picks))
     passed_over = sum(not found for found in headers.values())
+    table_picks = at_recorded_stations(inputs.table_picks or [], headers, job.within)
     stretches = stretches_of(inputs.rows, headers, unrelated_starts(headers, Files(inputs.streams).traces))
     inputs.rows.clear()
     moved_rows, moved_labels = take_out_moved_rows(stretches)
     decisions, everything = [*inputs.events, *moved_labels], list(stretches) if is_selective else []
     # A fixed onset, or a header's, says that a long file is one event's.
-    is_split = options.group == "auto" and (catalog is not None or job.reading.cuts)
+    is_split = options.group == "auto" and (is_listed or job.reading.cuts)
     continuous, scanned = split_off_continuous(stretches) if is_split else [], None
     found: list[Event] = []
-    if continuous and catalog is None:
+    if continuous and not is_listed:
         from seisdisc.pipeline.scan import scan, split_off_pieces  # Event files need not wait for this.
 
         continuous += split_off_pieces(stretches, continuous)
         found, scanned = scan(continuous, inputs, job, workers, options, journal)
     events = with_origins(associate(stretches, options.group), decisions)
-    if catalog is not None:
+    if is_listed:
         # An event file may be matched to an origin before the span, and then lies outside it.
         wide = job.within[0] - LONGEST_TRAVEL_S, job.within[1]
-        wanted = [known for known in catalog if _may_be_within(known.account.time, None, wide)]
-        events = with_catalog(events, everything if options.group == "auto" else (), wanted, job.reading)
+        wanted = [known for known in catalog or () if _may_be_within(known.account.time, None, wide)]
+        archive = everything if options.group == "auto" else ()
+        if inputs.table_picks is None:
+            events = with_catalog(events, archive, wanted, job.reading)
+        else:
+            listed = None if catalog is None else wanted
+            events = with_table_picks(events, archive, listed, table_picks, decisions, job)
     elif found:
         events = named([*events, *found], {})
     events = with_picks(events, [*inputs.picks, *moved_rows], decisions)

@@ -46,11 +46,13 @@ class Summary:
     unneeded: int = 0
     misses_catalog: bool = False
     scan: ScanSummary | None = None
+    is_quiet: bool = False
+    """Whether the catalogue or table lists no event, so that none is missed."""
 
     @property
     def failure(self) -> str:
         """Why the run counts as failed, if it does."""
-        if not (self.usable or (self.scan and self.scan.hours)):
+        if not (self.usable or self.is_quiet or (self.scan and self.scan.hours)):
             return "no record was usable; `seisdisc inspect FILE` explains why"
         if self.misses_catalog:
             return NOT_IN_CATALOG

@@ -155,7 +155,7 @@ class PicksTable:
 
 def is_analysts(row: Row) -> bool:
     """Whether the onset was picked by hand, or typed into the picks table with no source."""
-    return row.has_onset and row.onset_source in (OnsetSource.MANUAL, OnsetSource.NONE)
+    return row.has_onset and (row.is_hand_picked or row.onset_source == OnsetSource.NONE)
 
 
 def _labelled(rows: dict[Key, Row], keys: Sequence[Key], label: str) -> dict[Key, Row]:
@@ -170,7 +170,7 @@ def _row_for(result: StationResult) -> Row:
     given, pick = result.given, result.pick
     is_analysts = given.is_onset_given and given.onset_source in (OnsetSource.MANUAL, OnsetSource.NONE)
     is_replaced = pick.source != given.onset_source if pick else result.reason.code == Reason.NO_ONSET
-    if is_analysts and is_replaced:
+    if is_analysts and is_replaced and not given.is_catalog_pick:
         result = StationResult(result.event, given, is_usable=True)
     row = record_row(result)
     return row if not given.label or given.label == row.label else replace(row, label=given.label)
@@ -214,7 +214,7 @@ def _merged(saved: list[Row], offered: list[Row]) -> list[Row]:
         offered = [replace(offered[0], event=saved[0].event)]
     merged = merge_rows([replace(row, label="") for row in saved], offered)
     for place, row in enumerate(saved):
-        rejected = row.rejected if row.onset_source == OnsetSource.MANUAL else merged[place].rejected
+        rejected = row.rejected if row.is_hand_picked else merged[place].rejected
         merged[place] = replace(merged[place], label=row.label or merged[place].label, rejected=rejected)
     # A row with no event id, whose onset has been moved since, is known by its origin or by the rows' count.
     origins = {(station, row.origin) for row in saved for station in ("", station_of(row.channel))}

@@ -264,6 +264,7 @@ class Session:
             s_onset_s=row.s_onset_s if (row.s_onset_s or 0) > onset_s else None,
             onset_time=None if start is None else start + onset_s,
             onset_source=OnsetSource.MANUAL,
+            catalog_onset_s=None,
             onset_uncertainty_s=None,
             derived=tuple(name for name in row.derived if name != "onset_s"),
         )

@@ -361,3 +361,17 @@ def test_an_incomplete_record_says_what_it_covers_and_whether_that_matters(tmp_p
     result = seisdisc.collect(observatory.catalog(), tmp_path / "day", sds=root)
     assert result.broken == ["gap XX.BBB..HHZ covers -30.0 to 5.0 s and 9.0 to 120.0 s from P"]
     assert result.short == ["gap XX.AAA..HHZ covers -30.0 to 60.0 s from P"]
+
+
+def test_a_catalogues_manual_pick_is_manual_but_gives_way_to_the_analysts(sds, tmp_path):
+    catalog = observatory.catalog(["AAA"])[:1]
+    for pick in catalog[0].picks:
+        pick.evaluation_mode = "automatic"
+    assert seisdisc.collect(catalog, tmp_path, sds=sds).records[0].onset_source == "table"
+    for pick in catalog[0].picks:
+        pick.evaluation_mode = "manual"
+    (row,) = seisdisc.collect(catalog, tmp_path, sds=sds).records
+    (looked_up,) = seisdisc.classify(sds, catalog=catalog, channel="HHZ", jobs=1).records[:1]
+    assert row.onset_source == looked_up.onset_source == "manual" and not row.is_reviewed
+    write_table(tmp_path / "picks.csv", [replace(row, onset_s=30.5, onset_time=None)])
+    assert seisdisc.classify(tmp_path, jobs=1).records[0].onset_s == 30.5

@@ -197,9 +197,9 @@ def test_an_event_query_that_is_too_large_is_asked_in_parts(centre, refusal):
     assert len(centre.requests) == 5
 
 
-def test_a_query_without_events_says_so(centre, collect):
-    with pytest.raises(InputError, match="no events"):
-        collect(f"{centre.url}/fdsnws/event/1/query?starttime=1990-01-01&endtime=1990-01-02")
+def test_a_query_without_events_collects_nothing(centre, collect):
+    result = collect(f"{centre.url}/fdsnws/event/1/query?starttime=1990-01-01&endtime=1990-01-02")
+    assert (result.records, result.missing) == ([], [])
 
 
 def test_stations_come_from_the_same_centre_when_the_catalogue_has_no_picks(centre, collect):

@@ -4,11 +4,15 @@ import os
 import subprocess
 import sys
 
+import numpy as np
+import obspy
 import pytest
 
 from seisdisc.core.errors import InputError
 from seisdisc.io.sites import read_sites
+from tests.catalogs.documents import quakeml
 from tests.cli.test_commands import call, rows_of
+from tests.io.writing import trace, write
 
 
 @pytest.fixture
@@ -62,3 +66,20 @@ def test_a_letter_that_the_pipes_encoding_lacks_is_escaped(table, tmp_path):
     command = [sys.executable, "-m", "seisdisc", "classify", table, notes]
     done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True)
     assert done.returncode == 0 and rb"Kamienio\u0142om" in done.stdout
+
+
+@pytest.mark.parametrize("text", ["time,latitude,longitude\n", quakeml(), ""])
+def test_a_day_with_no_events_is_a_success_with_an_empty_table(tmp_path, text):
+    sds, day, events = tmp_path / "sds", tmp_path / "day", tmp_path / "events.csv"
+    hour = trace(np.arange(100_000, dtype=np.int32) % 7, "HHZ", "AAA", obspy.UTCDateTime(2024, 1, 1))
+    write(sds / "2024/XX/AAA/HHZ.D/XX.AAA..HHZ.D.2024.001", hour)
+    (catalog := tmp_path / "today.txt").write_text(text)
+    assert call("collect", catalog, "--sds", sds, "-o", day).exit_code == 0
+    for inputs in ((sds, "--catalog", catalog, "--quakeml", tmp_path / "out.xml"), (day,)):
+        events.write_text("yesterday")
+        assert call("classify", *inputs, "-o", events).exit_code == 0
+        assert events.read_text().startswith("event,predicted,") and not rows_of(events.read_text())
+    assert not obspy.read_events(str(tmp_path / "out.xml"))
+    catalog.write_text("time,latitude,longitude\n2024-01-05T00:00:01Z,46,7")
+    assert call("classify", sds, "--catalog", catalog, "--end", "2024-01-02").exit_code == 0
+    assert call("classify", sds, "--catalog", catalog).exit_code == 1

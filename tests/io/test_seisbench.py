@@ -222,3 +222,10 @@ def test_a_seismometer_wins_over_its_stations_accelerometer(write_set, traces, t
     facts = {key: value for key, value in traces[0][0].items() if key != "trace_channel"}
     write_set(tmp_path, [(facts | {column: sensor}, traces[0][1]) for sensor in ("HN", "HH")])
     assert [row.channel for row in seisdisc.classify(tmp_path).records] == ["XX.S0..HHZ"]
+
+
+def test_the_s_pick_and_the_pacific_northwests_magnitude_are_read(write_set, tmp_path):
+    facts, samples = trace(0)
+    more = {"trace_S_arrival_sample": 1975.0, "preferred_source_magnitude": 1.7}
+    row, _ = only_record(write_set(tmp_path, [(facts | more, samples)]))
+    assert (row.s_onset_s, row.magnitude) == (19.75, 1.7)

@@ -179,6 +179,12 @@ def test_every_quakeml_event_type_is_a_label():
     from obspy.core.event.header import EventType
 
     labels = {name: parse_label(name) for name in EventType}
-    assert [name for name in labels if labels[name] == "earthquake"] == ["earthquake"]
+    assert [name for name in labels if labels[name] == "earthquake"] == [
+        "earthquake",
+        "induced or triggered event",
+        "reservoir loading",
+        "fluid injection",
+        "fluid extraction",
+    ]
     assert {labels[name] for name in labels if "explosion" in name} == {"explosion"}
     assert (labels["sonic blast"], labels["landslide"], labels["not reported"]) == ("other", "other", "")

@@ -1,0 +1,100 @@
+"""Tables with a row for each pick, as PhaseNet, GaMMA, PyOcto and SeisBench write them."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+from seisdisc.core.catalog import CatalogPick, first_phase
+from seisdisc.core.errors import InputError
+from seisdisc.core.labels import parse_label
+from seisdisc.io.cells import NO_VALUE, from_text, is_left_out, parse_posix_or_time
+from seisdisc.io.columns import SYNONYMS
+from seisdisc.io.delimited import Columns, find_columns, folded_name, optional_number
+
+PHASE_COLUMNS = ("phase", "phase_type", "phase_hint", "phase_name")
+COLUMNS = {
+    "time": "time phase_time timestamp pick_time peak_time arrival_time onset_time",
+    "phase": " ".join((*PHASE_COLUMNS, "type")),
+    "station": "station station_id sta station_code trace_id seed_id id",
+    "network": "network network_code net",
+    "event": f"event {SYNONYMS['event']}",
+    "path": f"path {SYNONYMS['path']}",
+    "probability": "probability prob phase_score score peak_value",
+    "mode": "evaluation_mode evaluationmode onset_source mode",
+    "label": "label",
+    "use": "use",
+    "status": "status evaluation_status",
+}
+MANIFEST_COLUMNS = frozenset(("label", "origin", "origin_time", "distance_km", "onset", "rejected"))
+"""A table that names files and has one of these is a manifest, though it has a column of phases."""
+
+
+class TablePick(NamedTuple):
+    """A ``P`` or ``S`` pick. Its ``event``, its file and its station's codes may be empty."""
+
+    phase: str
+    pick: CatalogPick
+    probability: float
+    table: str
+    event: str
+    label: str
+    path: str
+
+
+def find_pick_columns(head: bytes) -> Columns | None:
+    """Return the columns, if these are the first bytes of a table of picks."""
+    columns = find_columns(head, COLUMNS, ("time", "phase", "station"), ("time", "phase", "path"))
+    if not columns or (columns.name_of("path") and MANIFEST_COLUMNS & set(map(folded_name, columns.header))):
+        return None
+    if (
+        columns.name_of("phase") == "type"
+    ):  # GaMMA's name for the phase, and a catalogue's for the event type.
+        first = b"".join(head.splitlines(keepends=True)[: columns.line_number + 1])
+        cells = (line[columns.places["phase"] :][:1] for _, line in columns.lines(first, "the table"))
+        if first_phase("".join(next(cells, ())).strip()) == "" and columns.name_of("time") != "timestamp":
+            return None
+    return columns
+
+
+def read_picks(content: bytes, name: str, columns: Columns, resolve: Callable[[str], str]) -> list[TablePick]:
+    """Return the first arrivals, and say how many rows are not used. ``resolve`` makes a path of a cell."""
+    picks, unused = [], Counter[str]()
+    for number, line in columns.lines(content, name):
+        try:
+            time, phase, code, network, event, path, weight, mode, label, *wanted = map(
+                from_text, columns.cells(line)
+            )
+            if columns.name_of("event").endswith(("_index", "_idx")):
+                event = event.removesuffix(".0")  # pandas makes floats of a column with gaps.
+            if is_left_out(*wanted) or event == "-1":
+                unused["rejected, or left out by the associator"] += 1
+            elif not first_phase(phase):
+                unused["neither the first P nor the first S"] += 1
+            elif not (code or path):
+                raise InputError("the station is empty; fill it in or delete the row")
+            else:
+                codes = code.split(".")[:2] if "." in code else [network, code]
+                pick = CatalogPick(
+                    codes[0],
+                    codes[1],
+                    "",
+                    "",
+                    parse_posix_or_time(time),
+                    mode.lower() == "manual",
+                    None,
+                    None,
+                )
+                probability = min(max(optional_number(weight) or 1.0, 0.0), 1.0)
+                event = "" if event.lower() in NO_VALUE else event
+                parse_label(label)
+                picks.append(
+                    TablePick(
+                        first_phase(phase), pick, probability, name, event, label, path and resolve(path)
+                    )
+                )
+        except InputError as error:
+            raise InputError(f"{name}, row {number}: {error}") from None
+    for why, count in unused.items():
+        logging.getLogger("seisdisc").warning("%s: picks that are %s are not used (%d)", name, why, count)
+    return picks
