@@ -145,7 +145,7 @@ def record_title(session: Session) -> list[Phrase]:
         return [*phrases, Phrase(state, AMBER, bold=True)]
     if row.event:
         phrases += [Phrase("event", GREY, gap_pt=4), Phrase(_short(row.event))]
-    labels = sorted({own.label for own in session.event_rows} - {""})
+    labels = sorted({each.label for each in session.event_rows} - {""})
     if len(labels) > 1:
         phrases.append(Phrase(f"labelled both {' and '.join(labels)}", RED, bold=True))
     elif labels:
@@ -157,7 +157,12 @@ def record_title(session: Session) -> list[Phrase]:
 
 def progress(session: Session, to_do: int) -> list[Phrase]:
     if session.share_read is not None:
-        return [Phrase(f"reading the other files, {session.share_read:.0%}", GREY)]
+        reading = Phrase(f"reading the other files, {session.share_read:.0%}", GREY)
+        return [
+            reading,
+            Phrase(f"{len(session.queue) - to_do:,}", bold=True, size_pt=13, gap_pt=5),
+            Phrase("done"),
+        ]
     return [
         Phrase(f"{to_do:,}" if to_do else "", GREY, gap_pt=4),
         Phrase("to do", GREY) if to_do else Phrase("all done", GREEN, bold=True),
@@ -218,7 +223,7 @@ def quality(row: Row, assessed: Row | None) -> list[Phrase]:
 
 def overview_title(view: View, origin_s: Sequence[float], others_s: Sequence[float]) -> list[Phrase]:
     time_s, record = view.traces[0][0], view.record
-    codes = " ".join(code_of(own.channel) for own in (record, *record.horizontals))
+    codes = " ".join(code_of(each.channel) for each in (record, *record.horizontals))
 
     def in_view(times_s: Sequence[float]) -> bool:
         return any(time_s[0] <= at <= time_s[-1] for at in times_s)

@@ -7,8 +7,10 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from seisdisc.core.channels import station_of
+from seisdisc.association.station_picks import with_event_picks
+from seisdisc.core.channels import matches, station_of
 from seisdisc.core.errors import InputError, OutputError
+from seisdisc.core.event import Event
 from seisdisc.core.grouping import split_by
 from seisdisc.core.origin import Origin
 from seisdisc.core.reasons import Reason
@@ -18,7 +20,7 @@ from seisdisc.core.same_event import Account, match
 from seisdisc.io.inputs import Inputs
 from seisdisc.io.merge_rows import merge_rows
 from seisdisc.io.outputs import StrPath
-from seisdisc.io.rows import record_row
+from seisdisc.io.rows import given_record, record_row
 from seisdisc.io.seisbench import holding_file
 from seisdisc.io.table_text import TableText
 from seisdisc.pipeline.job import Job
@@ -58,6 +60,7 @@ class PicksTable:
         self._found = {(n, 0, row.channel): row for n, row in enumerate(self.given[: len(saved)])}
         self.rows = dict(self._found)
         self._events: dict[str, list[Key]] = {}
+        self._sources: dict[Key, Event] = {}
         self._lines: dict[Key, tuple[tuple[Row, str], str]] = {}
 
     def run(self, numbers: list[int], options: Options, output: StrPath = "", resume: bool = False) -> Run:
@@ -82,7 +85,7 @@ class PicksTable:
                 self._found.pop(first, None)
             key = number, turns[number, row.channel], row.channel
             turns[number, row.channel] += 1
-            self._found[key], self.keys[key] = row, None
+            self._found[key], self.keys[key], self._sources[key] = row, None, result.event
         self._found = found = dict(sorted(self._found.items()))
         self._events = {found[keys[0]].event: keys for keys in split_by(found, lambda key: found[key].event)}
         for keys in (keys for event, keys in self._events.items() if event):
@@ -98,6 +101,36 @@ class PicksTable:
 
     def event_keys(self, key: Key) -> list[Key]:
         return self._events[event] if (event := self.rows[key].event) else [key]
+
+    def with_given_picks(self, key: Key, first_sample: float) -> Row:
+        """Return the record's row with the onsets of its input's row or its event, in place of all others."""
+        row, path = self.rows[key], self.given[key[0]].path
+        offered = [
+            _offered(each)
+            for each in self._inputs.rows
+            if each.path == path and (not each.channel or matches(row.channel, each.channel))
+        ]
+
+        def difference(other: Row) -> tuple[bool, bool, float]:
+            """A long file has a row for each of its events."""
+            other_s = other.onset_s or (other.onset_time or first_sample) - first_sample
+            return other.event != row.event, other.origin != row.origin, abs(other_s - (row.onset_s or 0.0))
+
+        source = min(offered, key=difference, default=Row(path))
+        if (
+            source.is_reviewed
+            and source.line
+            and self.file
+            and _is_same_file(source.line.table, self.file.path)
+        ):
+            source = Row(path)  # These are the analyst's own picks, from an earlier session.
+        given = given_record(source)._replace(channel=row.channel)
+        given = given if given.is_onset_given else given.without_onset()
+        if event := self._sources.get(key):
+            given = with_event_picks(given, replace(event, reviewed=()), first_sample)
+        fields = ("onset_s", "onset_time", "onset_source", "onset_uncertainty_s", "s_onset_s", "quality")
+        derived = tuple(name for name in row.derived if name not in fields)
+        return replace(row, derived=derived, **{name: getattr(given, name) for name in fields})
 
     def check_labels(self) -> None:
         labelled: dict[str, Row] = {}
@@ -174,6 +207,10 @@ def _row_for(result: StationResult) -> Row:
         result = StationResult(result.event, given, is_usable=True)
     row = record_row(result)
     return row if not given.label or given.label == row.label else replace(row, label=given.label)
+
+
+def _is_same_file(path: str, other: str) -> bool:
+    return os.path.realpath(path) == os.path.realpath(other)
 
 
 def _is_gone(row: Row) -> bool:

@@ -224,7 +224,7 @@ class Screen:
         try:
             if action:
                 self.say(action() or "")
-            session.finish_reading(block=False)
+            session.finish_reading()
         except SeisdiscError as error:
             message.phrases = [Phrase("Not saved:", RED, bold=True, gap_pt=5), Phrase(str(error), RED)]
         if len(copies := session.file.set_aside) > self._copies:
@@ -254,8 +254,8 @@ class Screen:
         layout.spectrum.show(measured.cut if measured else None, recipe, session.record.rate_hz)
         self.scene = Scene(session.key, (*layout.overview.axes.get_xlim(), *layout.zoom.axes.get_xlim()))
         rows = (session.table.rows[key] for key in session.queue)
-        states = [2 if own.rejected else 1 - session.is_pending(own) for own in rows]
-        layout.bar.show(states, session.position)
+        states = [2 if each.rejected else 1 - session.is_pending(each) for each in rows]
+        layout.bar.show(states + [0] * session.unread, session.position)
 
         assessed = measured.row if measured else None
         layout.title.phrases = captions.record_title(session)

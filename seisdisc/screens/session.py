@@ -29,11 +29,15 @@ from seisdisc.screens.table_file import TableFile
 
 FIRST_ROWS = 60
 NO_ONSET = "There is no onset yet: click on it, or press r to reject the record or n to pass."
+STILL_READING = "The other files are still being read. Their records follow in a moment."
 REJECTED = "This record is rejected, and stays so. Press r to take that back."
 
 
 class Session:
-    """Methods that a key calls return a sentence on what they did. ``queue`` lists the records to show."""
+    """Methods that a key calls return a sentence on what they did, and never wait for files to be read.
+
+    ``queue`` lists the records that can be shown so far.
+    """
 
     record: Record
 
@@ -71,13 +75,16 @@ class Session:
         under_way.wait()  # The workers are forked: they must inherit no window, socket or half-done import.
         if self._go(range(len(self.queue)), self.is_pending):
             return True
-        self.finish_reading()
+        self._wait_for_reading()
         return self._go(range(len(self.queue)), self.is_pending) or self._go(range(len(self.queue)))
 
-    def finish_reading(self, block: bool = True) -> None:
-        """Take the other files into the table. Without ``block``, only if they have all been read."""
-        while block and wait([self.reading], timeout=0.1).not_done:
+    def _wait_for_reading(self) -> None:
+        while wait([self.reading], timeout=0.1).not_done:
             self.options.report("Reading", round(100 * (self.share_read or 0)), 100)
+        self.finish_reading()
+
+    def finish_reading(self) -> None:
+        """Take the other files into the table, if they have all been read."""
         if self.share_read is not None and self.reading.done():
             self.share_read = None  # A failure is raised once, and the session goes on without.
             self.table.update(self.reading.result().stations, self.table.numbers)
@@ -90,7 +97,7 @@ class Session:
         """Unlock the table and return the inputs' rows. With ``complete``, first wait until all are in it."""
         try:
             if complete:
-                self.finish_reading()
+                self._wait_for_reading()
         finally:
             self._closed = True
             self.file.close()
@@ -115,7 +122,11 @@ class Session:
     def _fill_queue(self) -> None:
         """Order the records. The one on the screen stays there, and in a ranking so do those before it."""
         rows, shown = self.table.rows, self.queue[: self.position + 1] if hasattr(self, "record") else []
-        keys = [key for key in sorted(self.table.keys) if _can_be_picked(rows[key])]
+        known = set(self.table.keys)
+        if self.share_read is not None:  # The work of an earlier session needs no reading.
+            numbers = set(self.table.numbers)
+            known.update(key for key, row in rows.items() if key[0] in numbers and not self.is_pending(row))
+        keys = [key for key in sorted(known) if _can_be_picked(rows[key])]
         keys.sort(key=lambda key: self._certainty(rows[key]))
         self.queue = list(dict.fromkeys([*shown, *keys] if self.least_certain else [*keys, *shown]))
         self.position = self.queue.index(shown[-1]) if shown else 0
@@ -132,6 +143,7 @@ class Session:
             row = self.table.rows[self.queue[position]]
             if wanted(row) and (record := self._read(row.path, row.channel, row.other_files)):
                 self.position, self.record = position, record
+                self.table.keys.setdefault(self.key)  # Its row must outlast the reading.
                 return True
         return False
 
@@ -158,6 +170,11 @@ class Session:
         labelled = {self.table.rows[change.key].event for change in self.table.changes if change.label}
         return self.wants_labels and self.hides_verdict and self.row.event not in labelled
 
+    @property
+    def unread(self) -> int:
+        """About how many records are still to join the queue."""
+        return 0 if self.share_read is None else max(len(self.table.numbers) - len(self.queue), 1)
+
     def is_pending(self, row: Row) -> bool:
         return not is_done(row, self.wants_labels)
 
@@ -178,15 +195,21 @@ class Session:
         return [] if row.origin is None else [row.origin - record.start], onsets_s
 
     def step(self, by: int) -> str:
-        self.finish_reading(block=not 0 <= self.position + by < len(self.queue))
+        self.finish_reading()
         if self._go(range(self.position + by, len(self.queue) if by > 0 else -1, by)):
             return ""
-        return f"This is the {'last' if by > 0 else 'first'} record."
+        return (
+            STILL_READING
+            if self.unread and by > 0
+            else f"This is the {'last' if by > 0 else 'first'} record."
+        )
 
-    def jump(self, share: float) -> None:
+    def jump(self, share: float) -> str:
         self.finish_reading()
-        target = min(max(int(share * len(self.queue)), 0), len(self.queue) - 1)
+        wanted = max(int(share * (len(self.queue) + self.unread)), 0)
+        target = min(wanted, len(self.queue) - 1)
         self._go(chain(range(target, len(self.queue)), reversed(range(target))))
+        return STILL_READING if self.unread and wanted > target else ""
 
     def pick(self, time_s: float) -> str:
         if self.row.rejected:
@@ -225,12 +248,18 @@ class Session:
         return self._go_on(f"Rejected {_name(row)}.") if row.rejected else "No longer rejected."
 
     def clear(self) -> str:
-        row = replace(self.row, s_onset_s=None, quality=None)
-        if is_analysts(row):
-            row = replace(row, onset_s=None, onset_time=None, onset_source=OnsetSource.NONE)
-        elif self.row.s_onset_s is None or "s_onset_s" in row.derived:
+        """Go back to the picks that an input or a catalogue gives, or else to the automatic ones."""
+        row = self.row
+        given = self.table.with_given_picks(self.key, self.record.start or 0.0)
+        is_p_given = not is_analysts(row) or (
+            given.has_onset and given.onset_s == row.onset_s and not row.is_reviewed
+        )
+        is_s_given = "s_onset_s" in row.derived or row.s_onset_s == given.s_onset_s
+        if is_p_given and is_s_given and row.quality in (None, given.quality):
             return "There is no pick of yours to clear."
-        self._decide("clearing", self._proposed(row))
+        if not is_analysts(row):
+            given = replace(row, s_onset_s=given.s_onset_s, quality=given.quality)
+        self._decide("clearing", self._proposed(given))
         return "Your picks are cleared."
 
     def label(self, label: str) -> str:
@@ -279,16 +308,18 @@ class Session:
         found = view_records(job, [self._station(row)])[0].row
         # In a long file the picker may find another event, which has a row of its own.
         onset_s = self.row.onset_s
-        if is_analysts(row) or onset_s is None or abs((found.onset_s or onset_s) - onset_s) < FAR_APART_S:
+        is_found = found.onset_source == OnsetSource.AUTO
+        if not is_found or onset_s is None or abs((found.onset_s or onset_s) - onset_s) < FAR_APART_S:
             return found
         return replace(row, status=Status.OK, reason=NO_REASON)
 
     def _go_on(self, done: str) -> str:
-        for block in (False, True):
-            self.finish_reading(block)
-            ahead = chain(range(self.position + 1, len(self.queue)), range(self.position) if block else ())
-            if self._go(ahead, self.is_pending):
-                return done
+        self.finish_reading()
+        behind = () if self.unread else range(self.position)
+        if self._go(chain(range(self.position + 1, len(self.queue)), behind), self.is_pending):
+            return done
+        if self.unread:
+            return f"{done} {STILL_READING}"
         if self.is_pending(self.row):
             return f"{done} Only this event's label is still to do."
         self.step(1)

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from obspy import Stream, UTCDateTime
+from obspy.core.event import Catalog, Event, Pick, WaveformStreamID
 
 import seisdisc
 from seisdisc.core.errors import InputError, OutputError
@@ -165,6 +166,56 @@ def test_a_pick_can_be_cleared_and_a_rejection_taken_back(pick_by_hand, events, 
     pick_by_hand("shift+left shift+left shift+left 4 c n r b r", events)
     assert seisdisc.features(table).records[0].onset_s == pytest.approx(12, abs=0.1)
     assert column(table, "rejected") == column(table, "quality") == [""] * 4
+
+
+@pytest.mark.parametrize("source", ["table", "the table itself", "catalogue"])
+def test_clearing_goes_back_to_the_given_picks(pick_by_hand, events, table, source):
+    def pick(screen):
+        screen.press("c")
+        assert "no pick of yours" in text(screen.layout.message)
+        screen.press("p", 13.0)
+        screen.press("s", 19.0)
+
+    def clear(screen):
+        screen.press("home")
+        screen.press("c")
+
+    given, options = table if source == "the table itself" else events / "given.csv", {}
+    given.write_text(f"path,onset,s_onset\n{events}/a/ONE.mseed,11.5,16\n")
+    if source == "catalogue":
+        station = WaveformStreamID(seed_string="XX.ONE..HHZ")
+        picks = [Pick(time=START + s, waveform_id=station, phase_hint=p) for p, s in (("P", 11.5), ("S", 16))]
+        Catalog([Event(picks=picks)]).write(events / "cat.xml", "QUAKEML")
+        given, options = events / "a/ONE.mseed", {"catalog": events / "cat.xml"}
+    pick_by_hand(lambda screen: (pick(screen), clear(screen)), given, **options)
+    assert [(row["onset"], row["s_onset"], row["onset_source"]) for row in saved(table)] == [
+        ("11.5", "16", "table")
+    ]
+    if source != "the table itself":
+        pick_by_hand(pick, given, **options)
+        pick_by_hand(clear, given, **options)
+        assert [(row["onset"], row["s_onset"]) for row in saved(table)] == [("11.5", "16")]
+
+
+def test_no_key_waits_for_the_reading_and_earlier_work_shows_at_once(pick_by_hand, request, events, table):
+    def analyst(screen):
+        assert shown(screen) == "b/ONE" and text(screen.layout.progress).endswith("2 done")
+        press(screen, "home b")
+        assert shown(screen) == "a/ONE"
+        press(screen, "2")
+        for keys in ("end", "n", "enter"):
+            press(screen, keys)
+            assert shown(screen) == "b/ONE" and "still being read" in text(screen.layout.message)
+        assert not screen.session.reading.done()
+        release(screen)
+        press(screen, "n")
+        assert shown(screen) == "b/TWO"
+
+    pick_by_hand("enter r", events)
+    release = request.getfixturevalue("slow_reading")
+    pick_by_hand(analyst, events)
+    assert column(table, "quality") == ["2", "", "", ""]
+    assert column(table, "onset_source") == ["manual", "auto", "manual", "auto"]
 
 
 def test_an_onset_edited_against_its_time_comes_up_again(pick_by_hand, events, table):

@@ -112,6 +112,15 @@ def test_a_killed_session_loses_nothing_and_frees_the_table(serve, command, even
     ]
 
 
+def test_the_tab_learns_that_ctrl_c_has_ended_the_session(serve, browser, events, table):
+    process, address = serve(events, "-o", table, "--port", 0)
+    browser.get(address)
+    eventually(lambda: browser.find_element("tag name", "canvas").get_attribute("data-pictures"))
+    process.send_signal(signal.SIGINT)
+    eventually(lambda: "has ended" in browser.find_element("id", "notice").text)
+    assert process.wait(60) == 0
+
+
 def test_a_whole_routine_in_a_real_browser_over_a_slow_link(serve, any_browser, delayed, events, table):
     from selenium.webdriver import ActionChains, Keys
 
