@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
+from sklearn.base import BaseEstimator
+
 from seisdisc.api.arguments import as_model, model_file
 from seisdisc.core.errors import InputError, UsageError
 from seisdisc.evaluation.bias import bias_warnings
@@ -27,7 +29,7 @@ class EvaluateOptions(PlanOptions, InputOptions, total=False):
 
 def evaluate(
     *inputs: Input,
-    method: str | Sequence[str] | None = None,
+    method: str | BaseEstimator | Sequence[str | BaseEstimator] | None = None,
     model: Model | StrPath | None = None,
     from_model: Model | StrPath | None = None,
     history: Past | None = None,
@@ -40,6 +42,7 @@ def evaluate(
 ) -> Evaluation:
     """Cross-validate methods on the labelled records in the inputs, or score a saved ``model`` on them.
 
+    A ``method`` is a name, or any scikit-learn classifier, which gets the recipe's features scaled to 0..1.
     ``from_model`` is a model that the default method adapts in each fold. Events that either model has
     learned from are left out. ``history`` is as in ``classify``. ``output`` names a JSON file and ``report``
     an HTML page. ``Plan`` describes the protocol's options.

@@ -43,8 +43,11 @@ class FeatureSet:
         return self._load()
 
     def to_dataframe(self) -> Any:
-        """Return the usable records' table as a pandas DataFrame, in the order of ``features``."""
-        return data_frame(self.records, Row)
+        """Return a pandas DataFrame with each usable record's row of the table, and then its features."""
+        table = data_frame(self.records, Row).drop(columns=self.columns, errors="ignore")
+        import pandas as pd  # `data_frame` has said so if it is missing.
+
+        return table.join(pd.DataFrame(self.features, columns=self.columns))
 
 
 def features(

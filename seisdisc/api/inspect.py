@@ -8,10 +8,12 @@ from typing import Unpack
 from seisdisc.api.arguments import as_model, model_file
 from seisdisc.association.decisions import with_decisions
 from seisdisc.catalogs.reading import is_catalog
+from seisdisc.classification import Judged, judge
 from seisdisc.core.errors import InputError, Unusable, UsageError
 from seisdisc.core.results import Verdict
 from seisdisc.core.row import Status
 from seisdisc.history.audit import Audit, audit
+from seisdisc.history.past import Past, read_history
 from seisdisc.io.checked_inputs import checked_inputs
 from seisdisc.io.inputs import Input
 from seisdisc.io.outputs import StrPath
@@ -26,23 +28,35 @@ from seisdisc.pipeline.options import InputOptions, Options
 from seisdisc.pipeline.sources import find_events
 from seisdisc.pipeline.summary import Summary
 from seisdisc.pipeline.views import RecordView, view_of
-from seisdisc.pipeline.vote import judge_event
 from seisdisc.pipeline.workers import Workers
 from seisdisc.processing.select_vertical import ChannelReport, report_channels
 from seisdisc.recipes.recipe import Recipe
+from seisdisc.reports.explanation import explain
 
 MOST_EVENTS = 50
 
 
 @dataclass(frozen=True)
 class Inspection:
-    """``channels`` are those of a single file. ``events`` has the verdicts of the records' whole events."""
+    """``channels`` are those of a single file. ``judged`` has the records' whole events."""
 
     channels: list[ChannelReport]
     records: list[RecordView]
     recipe: Recipe
     model: Model = field(repr=False)
-    events: list[Verdict] = field(default_factory=list)
+    judged: list[Judged] = field(repr=False)
+
+    @property
+    def events(self) -> list[Verdict]:
+        return [each.verdict for each in self.judged]
+
+    @property
+    def explanations(self) -> dict[str, list[str]]:
+        """The sentences that say why each event has its verdict, by its id."""
+        return {
+            each.verdict.event: explain(each.verdict, each.result, self.model.calibration, each.evidence)
+            for each in self.judged
+        }
 
 
 def inspect(
@@ -50,12 +64,14 @@ def inspect(
     *,
     model: Model | StrPath = "default",
     plot: StrPath | None = None,
+    history: Past | None = None,
     **options: Unpack[InputOptions],
 ) -> Inspection | Model | Audit:
     """Explain what ``classify`` makes of a waveform file or an event's folder, and save a ``plot``.
 
     The tables in the folders above it apply, and the other files of its event are measured with it.
-    A model file is opened, and a catalogue is audited for blasts that it calls earthquakes.
+    ``history`` is as in ``classify``. A model file is opened, and a catalogue is audited for blasts
+    that it calls earthquakes.
 
     >>> from pathlib import Path
     >>> found = inspect(min(Path("sample_waveforms").glob("*/*.mseed")))
@@ -71,7 +87,10 @@ def inspect(
             raise UsageError("a catalogue's audit is text; leave out the plot")
         return audit(file)
     settings = Options(**options)
-    named = checked_inputs([file], [plot], [model_file(model), *settings.files])
+    past = None if history is None else read_history(history, jobs=settings.workers)
+    named = checked_inputs(
+        [file], [plot], [model_file(model), *settings.files, *(past.files if past else ())]
+    )
     inputs, paths = with_surroundings(file, named)
     model = as_model(model)
     job = settings.applied_to(Job(model.recipe, model, keep="windows"))
@@ -101,4 +120,6 @@ def inspect(
         with suppress(Unusable):  # The record's row says why.
             traces = Files(inputs.streams).traces(min(paths)) if inputs.streams else read_file(min(paths))
             channels = report_channels(traces, {view.row.channel for view in views}, settings.channel)
-    return Inspection(channels, views, model.recipe, model, [judge_event(each, model) for each in results])
+    return Inspection(
+        channels, views, model.recipe, model, judge(results, model, history=past, streams=inputs.streams)
+    )

@@ -48,6 +48,8 @@ def _with_review(given: GivenRecord, reviewed: GivenRecord, first_sample: float)
             onset_uncertainty_s=reviewed.onset_uncertainty_s,
             is_onset_given=True,
         )
+        if (given.s_onset_s or 0.0) <= (reviewed.onset_s or 0.0):  # P has been moved past the given S.
+            given = given._replace(s_onset_s=None)
     return given._replace(
         s_onset_s=given.s_onset_s if reviewed.s_onset_s is None else reviewed.s_onset_s,
         quality=given.quality if reviewed.quality is None else reviewed.quality,

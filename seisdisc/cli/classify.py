@@ -86,18 +86,23 @@ def _print_comparison(result: "Classification", copy: str | None) -> None:
 
 def _print_verdicts(result: "Classification") -> None:
     from seisdisc.io.cells import format_time
+    from seisdisc.reports.explanation import dissent
 
     if not result.events:
         return
     width, shown = max(len("event"), *(len(v.event) for v in result.events)), _shown_probabilities(result)
     click.secho(f"{'event':{width}}  {'time (UTC)':19}  predicted   p_explosion  stations  notes", bold=True)
+    results = {each.verdict.event: each.result for each in result.judged}
     for verdict in result.events:
+        against = dissent(verdict, results[verdict.event], result.model.calibration)
         label = click.style(f"{verdict.predicted:10}", fg=COLOURS[verdict.predicted])
         parts = ""
         if verdict.p_history is not None and verdict.p_waveform is not None:
             parts = f"waveform {verdict.p_waveform:.2f}, history {verdict.p_history:.2f}"
         site = verdict.site and f"{verdict.site_km:g} km from {verdict.site}"
-        notes = printable("; ".join(filter(None, (parts, verdict.reason, " ".join(verdict.flags), site))))
+        notes = printable(
+            "; ".join(filter(None, (parts, verdict.reason, against, " ".join(verdict.flags), site)))
+        )
         name, probability = printable(verdict.event), shown[verdict.event]
         time = format_time(verdict.time)[:19].replace("T", " ") if verdict.time else ""
         click.echo(f"{name:{width}}  {time:19}  {label}  {probability:>11}  {verdict.stations:8}  {notes}")

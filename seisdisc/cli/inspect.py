@@ -15,6 +15,7 @@ from seisdisc.core.row import Status
 @click.option(
     "-o", "--output", "--plot", "plot", type=options.FILE, help="Save a full plot, as PNG, PDF or SVG."
 )
+@options.history
 @options.event_options
 @options.onset
 @options.channel
@@ -25,11 +26,13 @@ def command(file: str, **settings: Any) -> None:
     """
     from seisdisc.api.inspect import Inspection, inspect
     from seisdisc.models.model import Model
-    from seisdisc.reports.descriptions import describe_file, describe_model
+    from seisdisc.reports.descriptions import describe_event, describe_file, describe_model
 
     result = inspect(file, **options.given(settings))
     if isinstance(result, Inspection):
-        lines = describe_file(result.channels, result.records, result.events, result.model)
+        lines = describe_file(result.channels, result.records, result.model)
+        for each, sentences in zip(result.judged, result.explanations.values(), strict=True):
+            lines += describe_event(each.verdict, each.result, sentences, result.model)
     elif isinstance(result, Model):
         lines = describe_model(result)
     else:

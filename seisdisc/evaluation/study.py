@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,6 +33,14 @@ RESULT_FORMAT_VERSION = 1
 UNADAPTED = "before adapting"
 
 
+class Difference(NamedTuple):
+    """A paired difference between two methods, with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
 @dataclass(frozen=True)
 class Evaluation:
     """The results, by method. ``model`` and ``coverage`` are set where a saved model was scored."""
@@ -50,13 +59,27 @@ class Evaluation:
     """How many events were left out because the saved model, or the start, had learned from them."""
     notes: Sequence[str] = ()
 
+    @cached_property
+    def differences(self) -> dict[str, Difference]:
+        """How far each method is behind the best in balanced accuracy over events, from the best down.
+
+        Both are scored on each resample of the events, so their own intervals may overlap all the same.
+        """
+        events = {name: scores.events for name, scores in self.methods.items()}
+        ranked = sorted(events, key=lambda name: -np.nan_to_num(events[name]["balanced_accuracy"]))
+        best = events[ranked[0]]
+        return {
+            name: Difference(
+                best["balanced_accuracy"] - events[name]["balanced_accuracy"],
+                *np.percentile(best.draws - events[name].draws, (2.5, 97.5)).tolist(),
+            )
+            for name in ranked
+        }
+
     @property
     def leaders(self) -> list[str]:
         """The method with the best balanced accuracy over events, then those that cannot be told from it."""
-        events = {name: scores.events for name, scores in self.methods.items()}
-        ranked = sorted(events, key=lambda name: -np.nan_to_num(events[name]["balanced_accuracy"]))
-        lead = {name: np.percentile(events[ranked[0]].draws - events[name].draws, 2.5) for name in ranked}
-        return [name for name in ranked if not lead[name] > 0]
+        return [name for name, difference in self.differences.items() if not difference.low > 0]
 
     @property
     def headline(self) -> str:
@@ -64,8 +87,12 @@ class Evaluation:
         events = self.methods[best].events
         if np.isnan(events["balanced_accuracy"]):
             return "Only one class was scored, so there is no balanced accuracy."
-        rest = f"{', '.join(level)} cannot be told from it" if level else "the others are clearly behind"
-        return f"{best} leads over events, at {events.text('balanced_accuracy')} balanced accuracy; {rest}."
+        rest = f"{', '.join(level)} cannot be told from it"
+        if not level:
+            name, (value, low, high) = list(self.differences.items())[1]
+            rest = f"the others are clearly behind, {name} by {value:.2f} ({low:.2f} to {high:.2f})"
+        lead = f"{best} leads over events, at {events.text('balanced_accuracy')} balanced accuracy"
+        return f"{lead}. By paired differences on the same events, {rest}."
 
     @property
     def coverage(self) -> Mapping[str, Coverage]:
@@ -87,6 +114,10 @@ class Evaluation:
                 methods[name]["recipe"] = self.setups[name].recipe
             if made[0].tuned:
                 methods[name]["tuned"] = [dict(prediction.tuned) for prediction in made]
+        best = next(iter(self.differences))
+        for name, (value, low, high) in self.differences.items():
+            behind = {"method": best, "difference": value, "interval": [low, high]}
+            methods[name]["behind"] = None if name == best or np.isnan(value) else behind
         for level, coverage in self.coverage.items():
             next(iter(methods.values()))[level] |= asdict(coverage)
         experiments = {

@@ -1,12 +1,15 @@
 """The methods and their options, as in ``mlp+smote``. A new method is an ``Estimator`` and an entry."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from seisdisc.core.errors import UsageError
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION
 from seisdisc.methods.baselines import RATIO_BANDS, Discriminant, Logistic, log_ps_ratios, log_snr
+from seisdisc.methods.classifiers import as_method, name_of
 from seisdisc.methods.dataset import CLASS_OF, Dataset
 from seisdisc.methods.ensemble import Ensemble, EnsembleLearner
 from seisdisc.methods.learners import BALANCINGS, ConceptLearner, Learner, Majority
@@ -63,13 +66,20 @@ HIDDEN_UNITS = (4, 8, 16, 32, 64, 128)
 OPTIONS = f"{', '.join(BALANCINGS)}, raw, lm, hidden=N|auto, epochs=N, members=N, bands=N and recipe=NAME"
 
 
-def parse_setups(
-    names: str | Sequence[str], recipe: str | None = None, concept: str = EXPLOSION
-) -> list[Setup]:
-    """Parse a list of methods, or their names joined by commas."""
-    texts = (names if isinstance(names, str) else ",".join(names)).split(",")
-    parsed = [parse_setup(text, recipe, concept) for text in texts if text.strip()]
-    setups = list({setup.name: setup for setup in parsed}.values())
+def parse_setups(methods: Any, recipe: str | None = None, concept: str = EXPLOSION) -> list[Setup]:
+    """Parse a method or a list of them. Each is a scikit-learn classifier, or names joined by commas."""
+    by_name: dict[str, Setup] = {}
+    copies: Counter[str] = Counter()
+    for item in methods if isinstance(methods, list | tuple) else [methods]:
+        if isinstance(item, str):
+            parsed = (parse_setup(text, recipe, concept) for text in item.split(",") if text.strip())
+            by_name |= {setup.name: setup for setup in parsed}
+        else:
+            method, base = as_method(item), name_of(item)
+            copies[base] += 1
+            name = base if copies[base] == 1 else f"{base} {copies[base]}"
+            by_name[name] = Setup(name, base, method, recipe or method.recipe, concept)
+    setups = list(by_name.values())
     if not setups:
         raise UsageError(f"name a method: {', '.join(METHODS)}")
     bases = [setup.base for setup in setups if setup.base != MAJORITY]
@@ -79,6 +89,8 @@ def parse_setups(
 
 
 def parse_setup(text: str, recipe: str | None = None, concept: str = EXPLOSION) -> Setup:
+    if not isinstance(text, str):
+        raise UsageError("only evaluate takes a classifier as a method, since a model file cannot hold one")
     base, *options = words = "".join(text.lower().split()).split("+")
     if base not in METHODS:
         raise UsageError(f"there is no method {base!r}; choose among {', '.join(METHODS)}")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from seisdisc.core.record import Record
-from seisdisc.core.results import Verdict
+from seisdisc.core.results import EventResult, Verdict
 from seisdisc.core.row import Row, Status
 from seisdisc.io.cells import format_time
 from seisdisc.models.model import Model
@@ -14,15 +14,14 @@ from seisdisc.pipeline.views import RecordView
 from seisdisc.processing.framing import WINDOW_SAMPLES
 from seisdisc.processing.select_vertical import ChannelReport
 from seisdisc.recipes.recipe import Recipe
+from seisdisc.reports.explanation import has_voted, station_name, station_votes
 from seisdisc.reports.numbers import describe_discriminants, shown_probability
 from seisdisc.reports.waveforms import peak, shown_span
 
 COLUMNS, LINES = 96, 7
 
 
-def describe_file(
-    channels: Sequence[ChannelReport], views: Sequence[RecordView], events: Sequence[Verdict], model: Model
-) -> list[str]:
+def describe_file(channels: Sequence[ChannelReport], views: Sequence[RecordView], model: Model) -> list[str]:
     lines = ["Channels"] if channels else []
     for found in channels:
         start = "no date" if found.start is None else format_time(found.start)
@@ -38,10 +37,30 @@ def describe_file(
         if view.record:
             envelope = _draw_envelope(view.record, view.row.onset_s, view.recipe or model.recipe)
             lines += ["", *(f"  {line}" for line in envelope)]
-    for verdict in (verdict for verdict in events if verdict.p_explosion is not None):
-        judged = f"{verdict.predicted}, p_explosion {shown_probability(verdict, model.calibration)}"
-        voters = f"from {verdict.stations} station{'s' * (verdict.stations != 1)}"
-        lines += ["", f"Event {verdict.event}: {judged}, {voters}  {verdict.reason}".rstrip()]
+    return lines
+
+
+def describe_event(
+    verdict: Verdict, result: EventResult, sentences: Sequence[str], model: Model
+) -> list[str]:
+    """Return each station's vote, the event's verdict and the sentences on it, if it has a usable record."""
+    if verdict.p_explosion is None:
+        return []
+    rows = station_votes(result, model.calibration)
+    width = max(len(name) for name in ("station", *map(station_name, rows)))
+    lines = ["", f"{'station':{width}}     km     snr  p_explosion  vote"]
+    for row in sorted(rows, key=lambda row: (not has_voted(row), row.p_explosion or 0)):
+        km, snr = ("" if value is None else f"{value:.1f}" for value in (row.distance_km, row.snr))
+        vote = row.predicted if has_voted(row) else f"none ({row.reason.code})"
+        probability = shown_probability(row, model.calibration)
+        lines.append(f"{station_name(row):{width}} {km:>6} {snr:>7}  {probability:>11}  {vote}")
+    judged = f"{verdict.predicted}, p_explosion {shown_probability(verdict, model.calibration)}"
+    voters = f"from {verdict.stations} station{'s' * (verdict.stations != 1)}"
+    lines += ["", f"Event {verdict.event}: {judged}, {voters}  {verdict.reason}".rstrip()]
+    for sentence in sentences:
+        lines += textwrap.wrap(
+            sentence, COLUMNS, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False
+        )
     return lines
 
 

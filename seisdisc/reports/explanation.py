@@ -45,6 +45,13 @@ def station_votes(result: EventResult, calibration: Calibration) -> list[Row]:
     ]
 
 
+def dissent(verdict: Verdict, result: EventResult, calibration: Calibration) -> str:
+    """Return how many stations give the opposite of the event's label, in words, or nothing."""
+    opposite = {EARTHQUAKE: EXPLOSION, EXPLOSION: EARTHQUAKE}.get(verdict.predicted)
+    count = sum(has_voted(row) and row.predicted == opposite for row in station_votes(result, calibration))
+    return f"{count} {'station says' if count == 1 else 'stations say'} {opposite}" if count else ""
+
+
 def has_voted(row: Row) -> bool:
     return row.p_explosion is not None and row.reason.code in (None, Reason.WEAK_EVIDENCE)
 

@@ -168,3 +168,19 @@ def test_the_leader_is_named_with_the_methods_that_cannot_be_told_from_it():
     evaluation = evaluate_methods(catalogue(), f"{SMALL},rbf+bands=8", Plan(**QUICK))
     assert set(evaluation.leaders) == {SMALL, "rbf+bands=8"}
     assert "cannot be told from it" in evaluation.headline
+
+
+def test_a_method_is_clearly_behind_by_its_paired_difference():
+    evaluation = evaluate_methods(catalogue(), SMALL, Plan(**QUICK))
+    methods = evaluation.as_dict()["methods"]
+    behind, gap = methods["majority"]["behind"], methods[SMALL]["events"]["balanced_accuracy"] - 0.5
+    assert (behind["method"], behind["difference"], methods[SMALL]["behind"]) == (
+        SMALL,
+        pytest.approx(gap),
+        None,
+    )
+    assert 0 < behind["interval"][0] < gap
+    assert (
+        f"paired differences on the same events, the others are clearly behind, majority by {gap:.2f}"
+        in evaluation.headline
+    )

@@ -1,7 +1,9 @@
 """What ``inspect`` shows of a record and of a catalogue."""
 
+import json
+
 from click.testing import CliRunner
-from lxml import etree
+from lxml import etree, html
 from matplotlib import rc_context
 
 import seisdisc
@@ -35,3 +37,16 @@ def test_a_mistyped_file_leaves_an_earlier_plot(tmp_path):
     (plot := tmp_path / "plot.png").write_text("earlier")
     result = CliRunner().invoke(main, ["inspect", str(tmp_path / "mistyped.sac"), "-o", str(plot)])
     assert (result.exit_code, plot.read_text()) == (1, "earlier")
+
+
+def test_an_event_shows_each_stations_vote_and_the_pages_sentences(samples, tmp_path):
+    folder = min(path for path in samples.iterdir() if path.is_dir())
+    said = CliRunner().invoke(main, ["inspect", str(folder), "--history", str(samples)]).output
+    result = seisdisc.classify(folder, history=samples, report=tmp_path / "page.html")
+    votes = [line.split() for line in said.partition("p_explosion  vote")[2].splitlines()]
+    assert {(row.channel, row.predicted) for row in result.records} <= {
+        (line[0], line[-1]) for line in votes if line
+    }
+    (drawing,) = html.parse(tmp_path / "page.html").xpath("//script[@id]/text()")
+    sentences = json.loads(drawing)["why"]
+    assert len(sentences) == 3 and " ".join(said.split()).endswith(" ".join(sentences))

@@ -195,6 +195,7 @@ def test_the_type_on_the_page_and_its_analyst_reach_the_quakeml(review, events, 
     seisdisc.classify(events, table, catalog=catalog, quakeml=tmp_path / "out.xml")
     written = [event.event_type for event in obspy.read_events(tmp_path / "out.xml")]
     assert written == list(shown.values()) == ["explosion", "mine collapse", "not existing"]
+    assert "Zoë" in (tmp_path / "out.xml").read_text("utf-8")
 
 
 def test_the_command_reports_the_catalogues_faults(events, table, tmp_path, monkeypatch):

@@ -129,6 +129,15 @@ def test_a_pick_that_cannot_be_right_is_refused(review, folder):
     assert not (folder / "d.picks.csv").exists()
 
 
+def test_a_p_that_is_moved_past_the_tables_s_drops_that_s(review, folder):
+    def analyst(tab, _):
+        stations = tab("pick", "ev1", "XX.A", "P", START.timestamp + 30)["drawing"]["stations"]
+        assert [each["s_lag_s"] for each in stations if each["id"] == "XX.A"] == [None]
+
+    (folder / "table.csv").write_text("path,event,onset,s_onset\nboth.mseed,ev1,20,25")
+    review(analyst, folder / "table.csv", output=folder / "d.csv")
+
+
 def test_a_decision_stays_with_its_event_when_the_onsets_move_far(review, folder):
     def analyst(tab, _):
         (event,) = tab.server.state.entries
