@@ -25,11 +25,11 @@ Options follow a method's name, as in mlp+smote+hidden=8
 """
 
 
-def _number(name: str, meaning: str, default: int) -> options.Decorator:
-    return click.option(name, type=int, metavar="N", help=f"{meaning}  [default: {default}]")
+def _number(name: str, meaning: str, default: int, **settings: Any) -> options.Decorator:
+    return click.option(name, **settings, type=int, metavar="N", help=f"{meaning}  [default: {default}]")
 
 
-@click.command("evaluate", epilog=METHODS_HELP)
+@click.command("evaluate", cls=options.CommandWithPaperOptions, epilog=METHODS_HELP)
 @click.option("--method", metavar="NAME,NAME...", help="Methods to compare.  [default: target-shifted]")
 @click.option("--model", metavar="FILE", help="Score this saved model, or `default`, with no training.")
 @click.option("--from", "from_model", metavar="MODEL|default", help="Adapt this model in each fold.")
@@ -46,14 +46,16 @@ def _number(name: str, meaning: str, default: int) -> options.Decorator:
 @click.option(
     "--experiment",
     "experiments",
+    cls=options.PaperOption,
     metavar="NAME,NAME...",
     multiple=True,
     help="Also run counter-examples, hidden-units or classes.",
 )
-@_number("--counter-examples", "Go from 1 to this many.", 10)
-@_number("--cycles", "Cycles for counter-examples and hidden-units.", 5)
+@_number("--counter-examples", "Go from 1 to this many.", 10, cls=options.PaperOption)
+@_number("--cycles", "Cycles for counter-examples and hidden-units.", 5, cls=options.PaperOption)
 @click.option(
     "--score-on",
+    cls=options.PaperOption,
     type=click.Choice(["unseen", "all"]),
     help="For counter-examples; all includes the training events, as the paper did.  [default: unseen]",
 )

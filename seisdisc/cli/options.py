@@ -10,6 +10,20 @@ Decorator = Callable[[Any], Any]
 FILE = click.Path(dir_okay=False)
 
 
+class PaperOption(click.Option):
+    """An option that only serves to repeat the experiments of the method's paper."""
+
+
+class CommandWithPaperOptions(click.Command):
+    """Its help lists the paper's options apart from the everyday ones."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, is_papers in (("Options", False), ("To repeat the experiments of the 2000 paper", True)):
+            options = (each for each in self.get_params(ctx) if isinstance(each, PaperOption) == is_papers)
+            with formatter.section(title):
+                formatter.write_dl(filter(None, (option.get_help_record(ctx) for option in options)))
+
+
 def _together(*decorators: Decorator) -> Decorator:
     def decorate(function: Any) -> Any:
         for decorator in reversed(decorators):
@@ -76,6 +90,7 @@ recipe = click.option(
 model = click.option("--model", default="default", metavar="FILE", help="A model that `train` made.")
 concept = click.option(
     "--concept",
+    cls=PaperOption,
     type=click.Choice(["explosion", "earthquake"]),
     help="The class that the paper's autoencoders rebuild.  [default: explosion]",
 )

@@ -8,10 +8,11 @@ from seisdisc.cli import options
 from seisdisc.cli.terminal import finish, with_progress
 
 
-@click.command("train")
+@click.command("train", cls=options.CommandWithPaperOptions)
 @click.option("-o", "--output", type=options.FILE, required=True, help="The .safetensors file to write.")
 @click.option(
     "--method",
+    cls=options.PaperOption,
     default="target-shifted",
     metavar="NAME",
     help="Or paper, inverted, nonzero, autoencoder, mlp, rbf or hybrid; with options as in `evaluate`.",

@@ -96,3 +96,9 @@ def test_help_imports_no_numerical_library():
 def test_classifying_imports_no_slow_library(samples, suffix):
     slow = {"torch", "scipy", "sklearn", "matplotlib", "pandas", "obspy.signal"}
     assert not modules_after("classify", str(next(samples.glob(f"*/*{suffix}")))) & slow
+
+
+@pytest.mark.parametrize("verb", ["train", "evaluate"])
+def test_help_sets_the_papers_options_apart(verb):
+    everyday, papers = call(verb, "--help").stdout.split("2000 paper:")
+    assert "--from" in everyday and "--concept" not in everyday and "--concept" in papers
