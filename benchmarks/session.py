@@ -51,7 +51,7 @@ def processor_s(pid: int) -> float:
 
 
 async def time_session(folder: Path, table: Path, keys: int) -> dict[str, list[tuple[float, float]]]:
-    """Wall and processor seconds to open, to pick by a click, and to go on with Enter."""
+    """Wall and processor seconds to open, to jump to an end, to pick by a click, and to go on."""
     command = [sys.executable, "-m", "seisdisc", "pick", str(folder), "-o", str(table), "--port", "0"]
     started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
@@ -80,8 +80,10 @@ async def time_session(folder: Path, table: Path, keys: int) -> dict[str, list[t
                 "opening": [await wait_for_picture(SIZE, (started, 0.0))],
                 "click": [],
                 "next record": [],
+                "jump": [],
             }
-            for name, message in [("click", CLICK), ("next record", ENTER)] * keys:
+            jumps = [("jump", ENTER | {"key": key}) for key in ("b", "end", "home")]
+            for name, message in jumps + [("click", CLICK), ("next record", ENTER)] * keys:
                 await think()
                 since = time.perf_counter(), processor_s(process.pid)
                 times[name].append(await wait_for_picture(message, since))

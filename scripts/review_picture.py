@@ -75,7 +75,7 @@ def main() -> None:
     with open("earlier.csv", "w") as file:
         file.write(f"path,event,label,onset\nearlier.mseed,past-1,explosion,{blast.onset_s}")
     history, announce = ["past.csv", "earlier.csv"], partial(photograph, blast.event)
-    seisdisc.review("today.csv", output="decisions.csv", history=history, announce=announce)
+    seisdisc.review("today.csv", output="decisions.csv", history=history, analyst="", announce=announce)
 
 
 if __name__ == "__main__":

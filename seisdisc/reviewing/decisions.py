@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 from collections.abc import Mapping, Sequence
 
 from seisdisc.association.decisions import rows_by_event
@@ -25,6 +24,7 @@ class Decisions:
         self.file, self.accounts = file, list[Account]()
         self._elsewhere: list[EventRow] = []
         self._added: set[int] = set()
+        self._content: bytes | None = None
         self.read()
         if not self._layout.header:
             self.save({})
@@ -34,15 +34,18 @@ class Decisions:
         ours = set(self.rows)
         self.accounts = [result.account for result in results]
         self._elsewhere = [row for each in results if (row := each.event.decision) and row not in ours]
+        self._content = None
         self.read()
 
     def read(self) -> None:
+        if (content := self.file.read()) == self._content:
+            return
         path, layout = self.file.path, Layout(delimiter_for(self.file.path))
-        rows = read_table(path, layout).events if os.path.exists(path) and os.path.getsize(path) else []
+        rows = read_table(path, layout).events if content else []
         if "path" in layout.columns:
             raise InputError(f"{path} is a table of records, not of events; name another file")
         self._by_event = rows_by_event([*rows, *self._elsewhere], self.accounts)
-        self._layout, self.rows = layout, rows
+        self._layout, self.rows, self._content = layout, rows, content
 
     def of_event(self, number: int) -> EventRow | None:
         return self._by_event[number][0] if number in self._by_event else None
@@ -83,6 +86,7 @@ class Decisions:
         self.file.write([layout.title, text.getvalue()])
         for number, (result, _) in changes.items():
             self.accounts[number] = result.account
+        self.read()
 
     def has_moved(self, number: int, result: EventResult) -> bool:
         """Whether new picks have taken an event that has no origin away from the time in its row."""

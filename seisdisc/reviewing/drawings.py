@@ -198,6 +198,12 @@ def _resampled(record: Record, first_s: float, last_s: float, rate_hz: float) ->
     return passed[round(lead_s * rate_hz) :]
 
 
+def _is_s_automatic(result: StationResult) -> bool:
+    event, given = result.event, result.given
+    is_analysts = any(each.s_onset_s is not None and each.channel == given.channel for each in event.reviewed)
+    return given.s_onset_s is None or (event.found_by == "scan" and not is_analysts)
+
+
 def _drawing(entry: Entry, waveforms: dict[int, Drawing], calibration: Calibration) -> Drawing:
     """Return an event's drawing, with its stations in order of distance or, failing that, of onset."""
 
@@ -210,7 +216,7 @@ def _drawing(entry: Entry, waveforms: dict[int, Drawing], calibration: Calibrati
         row, result = entry.rows[n], entry.result.stations[n]
         facts = {name: getattr(row, name) for name in SHOWN_FIELDS}
         facts |= {"name": station_name(row), "code": row.reason.code, "voted": has_voted(row)}
-        facts |= {"shown_p": shown_probability(row, calibration), "s_is_auto": "s_onset_s" in row.derived}
+        facts |= {"shown_p": shown_probability(row, calibration), "s_is_auto": _is_s_automatic(result)}
         facts |= {"id": result.station, "rejected": row.rejected, "reviewed": result.given.is_from_review}
         stations.append(facts | waveforms.get(n, {}))
     evidence = entry.judged.evidence

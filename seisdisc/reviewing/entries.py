@@ -97,10 +97,10 @@ def entries_of(classification: Classification) -> list[Entry]:
 def _entry_of(judged: Judged, classification: Classification) -> Entry:
     result, event = judged.result, judged.result.event
     decision, extra = event.decision or EventRow(event.id), result.stations[0].given.extra
-    label = "" if decision.label else event.label
-    known, review = extra.get("catalog_type", label), extra.get("catalog_review", "")
+    label, typed = ("", "") if decision.label else (event.label, event.type or event.label)
+    known, review = extra.get("catalog_type", typed), extra.get("catalog_review", "")
     if event.catalog and event.catalog.type:
         known, review = event.catalog.type, event.catalog.review
-    if label and not event.has_catalog_label and label != label_named(known):
-        known, review = label, ""  # A person has corrected the catalogue in the table.
+    if typed and not event.has_catalog_label and label != label_named(known):
+        known, review = typed, ""  # A person has corrected the catalogue in the table.
     return Entry(judged, classification.rows_of(result), decision, known, review)

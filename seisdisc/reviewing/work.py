@@ -161,7 +161,6 @@ class ReviewState:
                 {self._numbers[e]: (self.entries[e].result, work.decision) for e, work in changes.items()}
             )
             self._contents[self._decisions.file] = self._decisions.file.read()
-            self._decisions.read()
 
     def _take_in(self, new: dict[str, Work], tab: str | None) -> None:
         old, self.work, moved = self.work, new, {}

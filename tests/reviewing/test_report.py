@@ -10,7 +10,7 @@ from lxml import html
 
 import seisdisc
 from seisdisc.reviewing import drawings, entries
-from tests.reviewing.conftest import LONG_ID, MARKUP
+from tests.reviewing.conftest import LONG_ID, MARKUP, Page
 
 
 def values(path):
@@ -129,8 +129,33 @@ def test_an_analyst_steps_searches_and_sorts(report, page):
     assert (page.listed[2], page.chosen) == ("ev3", "ev3")
     page.type(Keys.PAGE_DOWN)
     name = page.find("#events [aria-current] .name")
-    assert page.chosen == LONG_ID and name.get_property("scrollWidth") <= name.get_property("clientWidth")
+    box, text = name.rect, page.find("#events [aria-current] bdi").rect
+    assert page.chosen == LONG_ID and box["height"] < 25 and name.get_attribute("title") == LONG_ID
+    assert text["x"] + text["width"] == pytest.approx(box["x"] + box["width"], abs=2)  # Its end is in view.
     assert (page.browser.title, page.texts("img")) == ("Event review", [])
+
+
+def test_scanned_events_lie_on_a_strip_of_time_and_name_their_nearest_site(tmp_path, browser):
+    from selenium.webdriver import ActionChains
+
+    folder = tmp_path / "day"
+    seisdisc.simulate(folder, earthquakes=2, explosions=1, stations=4, minutes=12, seed=1)
+    stations = next(folder.glob("stations.*"))
+    (first, *_) = [v for v in seisdisc.classify(folder, inventory=stations, jobs=1).events if v.latitude]
+    (sites := tmp_path / "sites.csv").write_text(
+        f"name,lat,lon\nÉcluse,{first.latitude},{first.longitude}", "utf-8"
+    )
+    seisdisc.classify(folder, inventory=stations, sites=sites, report=tmp_path / "page.html", jobs=1)
+    (page := Page(browser)).open((tmp_path / "page.html").as_uri() + "#order=time&search=ecluse")
+    assert len(page.listed) > 1
+    strip = page.find("#timeline .plot")
+    ActionChains(browser).move_to_element_with_offset(
+        strip, strip.rect["width"] // 2 - 3, 0
+    ).click().perform()
+    page.wait()
+    assert page.chosen == page.listed[-1]
+    page.type("/", first.event, "\n")
+    assert "0.0 km from Écluse" in page.text("#heading")
 
 
 def test_a_probability_just_under_the_threshold_is_not_shown_as_the_threshold(day, tmp_path, page):

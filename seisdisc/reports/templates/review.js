@@ -38,7 +38,7 @@ async function fetchDrawing(event) {
 }
 
 function listRow(event) {
-  const row = html("li", {"data-kind": kindOf(event), "data-urgency": event.urgency}, html("span", {class: "name"}, event.id),
+  const row = html("li", {"data-kind": kindOf(event), "data-urgency": event.urgency}, idOf(event),
     html("small", {class: event.disagrees ? "warning" : "", title: "Known as"}, event.known),
     html("small", {}, joined(event.time != null && utc(event.time).slice(0, 16), number(event.magnitude, 1, "M "), event.note && "✎")),
     event.decision ? pill(event.label, `✓ ${event.decision}`, "settled") : verdictPill(event));

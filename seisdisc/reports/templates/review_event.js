@@ -10,6 +10,7 @@ const number = (value, digits, before = "", after = "") => value == null ? "" : 
 const utc = time => new Date(1000 * time).toISOString().slice(0, 19).replace("T", " ");
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const classOf = event => event.decision ? event.label : event.predicted;
+const idOf = ({id}) => html("span", {class: "id name", title: id}, html("bdi", {dir: "ltr"}, id));
 const pill = (label, text, more = "") => html("span", {class: `label ${label} ${more}`}, text);
 // A probability beside "uncertain" makes sense only where the evidence is weak. Otherwise the reason is named.
 const verdictPill = ({predicted, shown_p, code}) => pill(predicted, predicted === "uncertain" && code !== "weak_evidence"
@@ -25,14 +26,15 @@ function localTime({time, longitude}) {
 function showHeading(event, why) {
   const known = event.known && `Known as ${event.known}${event.review && ` (${event.review})`}.`;
   byId("heading").replaceChildren(
-    html("h2", {}, event.id, " ", pill(event.predicted, event.predicted), html("small", {}, event.shown_p && `p(explosion) ${event.shown_p}`),
+    html("h2", {}, idOf(event), pill(event.predicted, event.predicted), html("small", {}, event.shown_p && `p(explosion) ${event.shown_p}`),
       event.decision && pill(event.label, `✓ ${event.decision}`, "settled"),
       event.decision && html("small", {}, joined(event.analyst, event.decided_at && `${utc(event.decided_at).slice(0, 16)} UTC`))),
     html("p", {}, joined(event.time == null ? "No date" : [`${utc(event.time)} UTC`, localTime(event)],
       number(event.magnitude, 1, "M "), number(event.depth_km, 1, "depth ", " km"),
       event.longitude != null && number(event.latitude, 3, "", number(event.longitude, 3, ", ")),
-      event.site && number(event.site_km, 1, "", ` km from ${event.site}`), event.found_by === "scan" && "found by scanning")),
+      event.site && number(event.site_km, 1, "", ` km from ${event.site}`))),
     html("p", {class: "muted"}, [
+      event.found_by === "scan" && "Found by scanning.",
       known && html("span", {class: event.disagrees ? "warning" : ""}, known),
       event.too_deep && html("span", {class: "warning"}, `A depth of ${event.depth_km.toFixed(1)} km is too great for an explosion.`),
       event.reason && html("span", {class: event.kind === "conflict" ? "warning" : ""}, `${event.reason}.`),
@@ -126,14 +128,15 @@ function showEvidence(event, {stations}, events) {
   const station = stations[view.station], each = name => stations.map(other => other[name]);
   const row = (name, value, title = "") => html("p", {title}, html("span", {}, name), html("b", {}, value));
   const shown = value => value === event.p_explosion ? event.shown_p : value.toFixed(2);
-  const probability = (name, value, votes = [], chosen = null) => value != null && [row(name, shown(value)), stripPlot(PAGE.zones, votes, chosen, value)];
+  const votes = stations.filter(other => other.voted).map(other => other.p_explosion);
   const others = events.filter(other => other !== event && other.latitude != null && other.longitude != null);
   const ranges = PAGE.ranges[station.regional ? "regional" : "local"];
   byId("evidence").replaceChildren(...[
     event.p_explosion != null && html("h3", {}, "Probability of an explosion"),
-    probability(`Waveforms, ${counted(event.stations, "station")}`, event.p_waveform,
-      stations.filter(other => other.voted).map(other => other.p_explosion), station.voted ? station.p_explosion : null),
-    event.p_history != null && [probability("History", event.p_history), probability("Together", event.p_explosion)],
+    event.p_waveform != null && [row(`Waveforms, ${counted(event.stations, "station")}`, shown(event.p_waveform)),
+      stripPlot(PAGE.zones, votes, station.voted ? station.p_explosion : null, event.p_waveform)],
+    event.p_history != null && [["History", event.p_history], ["Together", event.p_explosion]].map(([name, value]) =>
+      value != null && html("div", {class: "brief"}, html("span", {}, name), stripPlot(PAGE.zones, [], null, value), html("b", {}, shown(value)))),
     html("h3", {}, "Discriminants", html("small", {}, "● station ○ others")),
     Object.entries(DISCRIMINANTS).map(([name, title]) => [
       row(title, joined(name === "scallop_strength" && number(station.scallop_hz, 1, "every ", " Hz"), number(station[name], 2)) || "not measured", PAGE.descriptions[name]),

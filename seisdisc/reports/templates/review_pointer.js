@@ -40,6 +40,7 @@ function arm(phase) {
 function place(phase, {station, time}) {
   const event = current;
   arm("");
+  showGuide(null);
   if (station !== chosenStation()) chooseStation(drawing.stations.indexOf(station));
   act(seen => pick(event, station, phase, station.zero + time, seen));
 }

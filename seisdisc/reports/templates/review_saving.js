@@ -41,6 +41,7 @@ async function takeIn(news) {
 async function follow() {
   try {
     const asked = revision, news = await ask("news", {});
+    if (hasEnded) return;
     if (news.revision > revision) await act(() => takeIn(news));
     else if (asked === revision) showWarnings(news);
   } catch (error) {
@@ -181,9 +182,10 @@ async function finish() {
     say("This note is not saved. Press n, and then Enter to save it or Escape to drop it.", true);
     return goTo(unsaved);
   }
+  if ((await save("news", {})).dropped.length) return say("First put the dropped work back, or say that it was meant.", true);
   await save("finish", {});
   [hasEnded, current] = [true, null];
-  for (const part of document.querySelectorAll("nav, #warning button")) part.remove();
+  document.querySelector("nav").remove();
   document.querySelector("main").replaceWith(html("p", {class: "card"}, `The review has ended. Your decisions are in ${PAGE.table}.`));
 }
 
