@@ -108,7 +108,8 @@ def cascadia(model):
     evidence, usable = {}, [s for each in alone.judged for s in each.result.stations if s.is_usable]
     # One archive of all the files spares reading them again for each event.
     look_alikes.MOST_FILES = len(alone.records)
-    archive = look_alikes.Archive(history, [(Origin(), usable)])
+    codes = {record.given.channel.split(".")[1].upper() for record in usable}
+    archive = look_alikes.Archive(look_alikes.PastFiles(history, codes), [(Origin(), usable)])
     for verdict in alone.events:
         name, earlier = verdict.event, history.time < verdict.time - REGIONAL_TRAVEL_S
         timed = weigh(history.select(earlier), [event_at(name, Origin(verdict.time))])[0]

@@ -115,9 +115,9 @@ def _event(cells: tuple[str, ...], is_isc: bool = False) -> CatalogEvent:
     magnitude = optional_number(magnitude_text)
     if magnitude is not None and (abs(magnitude) > 10 or magnitude_type.strip().lower() == "unk"):
         magnitude = magnitude if 0 < abs(magnitude) <= 10 else None
-    origin = Origin(time, None, None, depth if place is None else None, magnitude)
-    if place and any(place):
-        origin = Origin(time, *place, depth, magnitude)
+    if place == (0, 0):
+        place = depth = None
+    origin = Origin(time, *(place or (None, None)), depth, magnitude)
     name = from_text(id_text) or format_time(time)
     kind, *evaluation = _in_quakeml_terms(*cells[9:], is_isc)
     return CatalogEvent(name, local_id("event", name), origin, kind, review_of(*evaluation))

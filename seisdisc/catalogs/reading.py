@@ -113,11 +113,11 @@ def is_catalog(source: object) -> bool:
     if columns := find_columns(head, event_lists.COLUMNS, event_lists.LOCATED):
         names = set(map(folded_name, columns.header))
         # A table of events is an analyst's, whose labels win over a catalogue's.
-        is_ours = columns.name_of("id") == "event" or (
-            columns.name_of("type") == "label" and not names.isdisjoint(SYNONYMS["event"].split())
+        is_ours = "label" in names and not names.isdisjoint(("event", *SYNONYMS["event"].split()))
+        is_ours |= columns.name_of("id") == "event" and not (
+            columns.name_of("status") or columns.name_of("mode")
         )
-        has_status = columns.name_of("status") or columns.name_of("mode")
-        return names.isdisjoint(("path", *SYNONYMS["path"].split())) and bool(has_status or not is_ours)
+        return names.isdisjoint(("path", *SYNONYMS["path"].split())) and not is_ours
     is_xml = re.match(rb"(?s)\s*<.*(quakeml|<seiscomp)", head.translate(None, b"\0\xff\xfe"))
     return bool(is_xml) or nordic.is_nordic(head)
 

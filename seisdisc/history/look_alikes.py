@@ -39,6 +39,8 @@ EVENTS_AT_ONCE = 100
 MOST_FILES = 1500
 """Past files that are read for each ``EVENTS_AT_ONCE`` new events."""
 
+NewEvents = Sequence[tuple[Origin, Sequence[StationResult]]]
+
 _CHANNEL_ID = re.compile(r"\w{0,2}\.\w{1,5}\.\w{0,2}\.[A-Z]{2}[ZNE123]\b")
 _HZ = np.fft.rfftfreq(LENGTH, 1 / RATE_HZ) + 1e-9
 _BAND_PASS = ((1 + (BAND_HZ[0] / _HZ) ** 8) * (1 + (_HZ / BAND_HZ[1]) ** 16)) ** -0.5
@@ -99,19 +101,20 @@ def find_look_alikes(
 ) -> Iterator[tuple[list[LookAlike], set[int]]]:
     """Yield ``Archive.matches`` for each event, given its origin, records and past events to leave out."""
     files = Files(streams)
+    past_files = PastFiles(history, {_station_code(record) for _, records, _ in events for record in records})
     for part in (events[first : first + EVENTS_AT_ONCE] for first in range(0, len(events), EVENTS_AT_ONCE)):
-        past = Archive(history, [(origin, records) for origin, records, _ in part])
+        past = Archive(past_files, [(origin, records) for origin, records, _ in part])
         yield from (past.matches(records, files, left_out) for _, records, left_out in part)
 
 
 class Archive:
     """The past records that some new events could match: those of their channels, the nearest first."""
 
-    def __init__(self, history: History, events: Sequence[tuple[Origin, Sequence[StationResult]]]) -> None:
-        self._history = history
+    def __init__(self, past_files: "PastFiles", events: NewEvents) -> None:
+        self._history = history = past_files.history
         by_channel = defaultdict(list)
         channels = {record.given.channel for _, records in events for record in records}
-        chosen = sorted(_nearest_files(history, events), key=lambda pair: pair[1].records[0].path)
+        chosen = sorted(past_files.nearest(events), key=lambda pair: pair[1].records[0].path)
         paths = {event.records[0].path for _, event in chosen} - history.streams.keys()
         if lost := sorted(path for path in paths if not os.path.exists(holding_file(path))):
             logging.getLogger("seisdisc").warning("Missing past files (%d), such as %s", len(lost), lost[0])
@@ -161,39 +164,58 @@ class Archive:
             yield _Match(float(best[place]), lag, new, records[place])
 
 
-def _nearest_files(
-    history: History, events: Sequence[tuple[Origin, Sequence[StationResult]]]
-) -> list[tuple[int, Event]]:
-    """Return past events of one record each. Each new record takes its nearest in turn, up to ``MOST_FILES``.
+class PastFiles:
+    """The history's records, by the station codes that their rows or their names may hold."""
 
-    A file's station is taken from its row or its name. Files of unknown stations come last.
-    """
-    asking = defaultdict(list)
-    for origin, records in events:
-        for record in records:
-            asking[record.given.channel.split(".")[1].upper()].append(origin)
-    past = [
-        (n, e, given) for n, versions in enumerate(history.waveforms) for e in versions for given in e.records
-    ]
-    pools = defaultdict(list)
-    for place, (_, event, given) in enumerate(past):
-        name = (given.channel or os.path.basename(given.path)).upper()
-        codes = re.findall(r"[^\W_]+", name)
-        if asking.keys().isdisjoint(codes) and not _CHANNEL_ID.match(name):
-            codes = [station.partition(".")[2].upper() for station in event.stations] or [""]
-        if named := {*asking, ""}.intersection(codes):
-            pools[min(named)].append(place)
-    ranks = np.full(len(past), np.inf)
-    points = points_km(history.latitude, history.longitude)
-    for code, places in pools.items():
-        numbers = np.array([past[place][0] for place in places])
-        for origin in asking[code] if code else [origin for origin, _ in events]:
-            point = points_km(*np.array([origin.latitude, origin.longitude], float))
-            rings = np.nan_to_num(np.sqrt(squared_km(points[:, numbers], point)) // 5, nan=2)
-            order = np.lexsort((np.abs(history.time[numbers] - (origin.time or 1e10)), rings))
-            ranks[places] = np.minimum(ranks[places], order.argsort() + (not code) * len(past))
-    chosen = (past[place] for place in ranks.argsort(kind="stable")[:MOST_FILES] if ranks[place] < np.inf)
-    return [(number, replace(event, records=(given,))) for number, event, given in chosen]
+    def __init__(self, history: History, codes: Collection[str]) -> None:
+        """``codes`` are those of the stations that will be asked for. An empty one stands for any unknown."""
+        self.history, self._points = history, points_km(history.latitude, history.longitude)
+        self._records = [
+            (n, e, r) for n, versions in enumerate(history.waveforms) for e in versions for r in e.records
+        ]
+        self._numbers = np.array([number for number, _, _ in self._records], int)
+        pools, wanted = defaultdict(list), {*codes, ""}
+        for place, (_, event, given) in enumerate(self._records):
+            name = (given.channel or os.path.basename(given.path)).upper()
+            words = re.findall(r"[^\W_]+", name)
+            if wanted.isdisjoint(words) and not _CHANNEL_ID.match(name):
+                words = [station.partition(".")[2].upper() for station in event.stations] or [""]
+            for code in wanted.intersection(words):
+                pools[code].append(place)
+        self._pools = {code: np.array(places) for code, places in pools.items()}
+
+    def nearest(self, events: NewEvents) -> list[tuple[int, Event]]:
+        """Return past events of one record each. Each new record takes its nearest in turn, up to a limit.
+
+        Files of unknown stations come last.
+        """
+        asking = defaultdict(list, {"": [origin for origin, _ in events]})
+        for origin, records in events:
+            for record in records:
+                asking[_station_code(record)].append(origin)
+        ranks = np.full(len(self._records), np.inf)
+        for code in asking.keys() & self._pools.keys():
+            numbers = self._numbers[pool := self._pools[code]]
+            points, times = self._points[:, numbers], self.history.time[numbers]
+            for origin in asking[code]:
+                point = points_km(*np.array([origin.latitude, origin.longitude], float))
+                rings = np.nan_to_num(np.floor(np.sqrt(squared_km(points, point)) / 5), nan=2)
+                remoteness = 1e11 * rings.astype(float) + np.fmin(np.abs(times - (origin.time or 1e10)), 5e10)
+                places = pool[_least(remoteness)]
+                ranks[places] = np.minimum(ranks[places], np.arange(len(places)) + (not code) * MOST_FILES)
+        chosen = (self._records[place] for place in _least(ranks) if ranks[place] < np.inf)
+        return [(number, replace(event, records=(given,))) for number, event, given in chosen]
+
+
+def _least(values: np.ndarray) -> np.ndarray:
+    """Return the places of the ``MOST_FILES`` least values, in order, without sorting the others."""
+    limit = np.partition(values, MOST_FILES)[MOST_FILES] if len(values) > MOST_FILES else np.inf
+    places = np.flatnonzero(values <= limit)
+    return places[values[places].argsort(kind="stable")][:MOST_FILES]
+
+
+def _station_code(record: StationResult) -> str:
+    return record.given.channel.split(".")[1].upper()
 
 
 def _stacks(

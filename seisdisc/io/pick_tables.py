@@ -85,7 +85,8 @@ def read_picks(content: bytes, name: str, columns: Columns, resolve: Callable[[s
                     None,
                     None,
                 )
-                probability = min(max(optional_number(weight) or 1.0, 0.0), 1.0)
+                score = optional_number(weight)
+                probability = 1.0 if score is None else min(max(score, 0.0), 1.0)
                 event = "" if event.lower() in NO_VALUE else event
                 parse_label(label)
                 picks.append(

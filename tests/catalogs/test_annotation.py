@@ -1,5 +1,9 @@
 """Verdicts written into a copy of a catalogue."""
 
+import re
+from importlib.resources import files
+from pathlib import Path
+
 import obspy
 import pytest
 from lxml import etree
@@ -9,6 +13,7 @@ from seisdisc.catalogs.annotation import annotate
 from seisdisc.catalogs.reading import read_catalog
 from seisdisc.core.errors import UsageError
 from seisdisc.core.event import Event, EventRow, Grouping
+from seisdisc.core.labels import QUAKEML_TYPES, parse_label
 from seisdisc.core.results import Verdict
 from tests.catalogs import observatory
 from tests.catalogs.documents import assert_valid, event, nordic, origin, quakeml
@@ -257,3 +262,21 @@ def test_a_decision_says_who_made_it_and_when(read, out):
     made = first_event(out).comments[0].creation_info
     assert (made.author, made.creation_time) == ("duty", obspy.UTCDateTime(1.7e9))
     assert_valid(out)
+
+
+def test_the_manuals_loop_sends_only_types_that_seiscomp_has(read, tmp_path, monkeypatch):
+    kinds = [kind for kind in QUAKEML_TYPES if kind != "not reported"]
+    catalog = read(quakeml(*(event(MANUAL, f"e{n}") for n in range(len(kinds)))))
+    rows = (EventRow("", parse_label(kind), kind) for kind in kinds)
+    decided = (
+        ours(known, label=row.label, decision=row) for known, row in zip(catalog.events, rows, strict=True)
+    )
+    verdict, sent = Verdict("", "uncertain", 0.5, 3, (), "", "m@1"), []
+    annotate(catalog, [(each, verdict) for each in decided], tmp_path / "screened.xml")
+    manual = (Path(__file__).parents[2] / "docs/observatory.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("subprocess.run", lambda command, check: sent.append(command[-2:]))
+    exec(re.search(r"(?s)needs SeisComP -->\n```python\n(.*?)```", manual)[1])
+    schema = etree.parse(str(files("obspy") / "io/seiscomp/data/sc3ml_0.12.xsd"))
+    types = [value for action, value in sent if action == "EvType"]
+    assert len(types) == len(kinds) and set(types) <= set(schema.xpath("//*[@name='EventType']//@value"))
