@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
@@ -12,12 +11,11 @@ from seisdisc.core.errors import InputError, UsageError
 from seisdisc.core.event import EventRow
 from seisdisc.core.labels import parse_label
 from seisdisc.core.row import Row
-from seisdisc.io.delimited import Columns
 from seisdisc.io.documents import read_bytes
 from seisdisc.io.folders import MANIFEST, NOT_COLLECTED, PICKS, Found, label_of_input, walk
 from seisdisc.io.in_memory import is_data_frame, stream_rows
 from seisdisc.io.merge_rows import merge_rows
-from seisdisc.io.pick_tables import TablePick, find_pick_columns, read_picks
+from seisdisc.io.pick_tables import TablePick, find_pick_columns, pick_columns_of, read_picks
 from seisdisc.io.seisbench import files_of_set, holding_file, read_rows
 from seisdisc.io.table import NotATable, Table, read_data_frame, read_table, resolver
 
@@ -112,12 +110,10 @@ def find_inputs(inputs: Iterable[Input], updated: str | os.PathLike[str] | None 
             read.append(read_data_frame(frame, number))
     unused = []
     for table in sorted(tables, key=lambda table: (tables[table], table)):
-        if columns := _pick_columns(table):
-            if tables[table]:
-                unused.append(table)
-            else:
-                resolve = resolver(os.path.dirname(table))
-                pick_tables.append(read_picks(read_bytes(table), table, columns, resolve))
+        if not tables[table] and (columns := pick_columns_of(table)):
+            pick_tables.append(
+                read_picks(read_bytes(table), table, columns, resolver(os.path.dirname(table)))
+            )
         elif found := _found_table(table, labels, spelling) if tables[table] else read_table(table):
             read.append(found)
         else:
@@ -172,14 +168,6 @@ def find_inputs(inputs: Iterable[Input], updated: str | os.PathLike[str] | None 
 def picks_beside(table: str | os.PathLike[str]) -> str:
     """Return the name of the table that holds the picks made while reviewing into this one."""
     return f"{os.path.splitext(table)[0]}.picks.csv"
-
-
-def _pick_columns(table: str) -> Columns | None:
-    with suppress(OSError):  # Reading it as a table says what is wrong.
-        if os.path.isfile(table):
-            with open(table, "rb") as file:
-                return find_pick_columns(file.read(100_000))
-    return None
 
 
 def _found_table(path: str, files: Collection[str], spelling: Callable[[str], str]) -> Table | None:

@@ -1,8 +1,10 @@
 """Tables with a row for each pick, as PhaseNet, GaMMA, PyOcto and SeisBench write them."""
 
 import logging
+import os
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from seisdisc.core.catalog import CatalogPick, first_phase
@@ -55,6 +57,14 @@ def find_pick_columns(head: bytes) -> Columns | None:
         if first_phase("".join(next(cells, ())).strip()) == "" and columns.name_of("time") != "timestamp":
             return None
     return columns
+
+
+def pick_columns_of(path: str) -> Columns | None:
+    with suppress(OSError):  # Reading it as another table says what is wrong.
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return find_pick_columns(file.read(100_000))
+    return None
 
 
 def read_picks(content: bytes, name: str, columns: Columns, resolve: Callable[[str], str]) -> list[TablePick]:

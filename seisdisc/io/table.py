@@ -33,6 +33,7 @@ from seisdisc.io.conventions import event_conventions, read_conventions, with_de
 from seisdisc.io.delimited import HEADER_WITHIN_LINES, folded_name
 from seisdisc.io.edits import ROUNDED_ID, read_derived
 from seisdisc.io.outputs import StrPath, atomic
+from seisdisc.io.pick_tables import pick_columns_of
 from seisdisc.io.rows import origin_of
 
 NOTE_COLUMNS = ("note", "notes", "comment")
@@ -80,7 +81,8 @@ def read_table(path: StrPath, layout: Layout | None = None) -> Table:
 
     A ``layout`` that is given is filled in.
     """
-    path = os.fspath(path)
+    if pick_columns_of(path := os.fspath(path)):
+        raise NotATable(f"{path} has a row for each phase, and is only read; name another file")
     try:
         with open(path, encoding="utf-8-sig", newline="") as file:
             return _table(file, path, os.path.dirname(path), layout or Layout(keeps_cells=False))

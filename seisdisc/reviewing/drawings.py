@@ -58,6 +58,8 @@ Chosen = tuple[float | None, dict[int, StationResult]]
 
 def draw_events(entries: Sequence[Entry], classification: Classification, options: Options) -> list[Drawing]:
     """Return each event's drawing. If not all traces fit, the clearest verticals go before horizontals."""
+    if not entries:
+        return []
     job, streams = classification.job, classification.streams
     sizes = np.array([len(entry.rows) for entry in entries])
     most = next(n for n in range(MOST_STATIONS, 0, -1) if np.minimum(sizes, n).sum() <= MOST_TRACES)

@@ -94,3 +94,10 @@ def test_what_is_not_used_is_reported_and_a_bad_row_is_named(archive, tmp_path, 
     table.write_text(f"{table.read_text()}XX.MID,12:00,0.9,p,1\n")
     with pytest.raises(InputError, match="row 22: '12:00'"):
         seisdisc.classify(archive, table)
+
+
+def test_a_pickers_table_is_never_rewritten(archive, tmp_path):
+    before = (table := write_picks(tmp_path / "picks.csv", *FORMS["phasenet"])).read_text()
+    with pytest.raises(InputError, match="a row for each phase"):
+        seisdisc.pick(archive, output=table, auto=True)
+    assert table.read_text() == before

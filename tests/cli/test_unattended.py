@@ -75,7 +75,10 @@ def test_a_day_with_no_events_is_a_success_with_an_empty_table(tmp_path, text):
     write(sds / "2024/XX/AAA/HHZ.D/XX.AAA..HHZ.D.2024.001", hour)
     (catalog := tmp_path / "today.txt").write_text(text)
     assert call("collect", catalog, "--sds", sds, "-o", day).exit_code == 0
-    for inputs in ((sds, "--catalog", catalog, "--quakeml", tmp_path / "out.xml"), (day,)):
+    for inputs in (
+        (sds, "--catalog", catalog, "--quakeml", tmp_path / "out.xml"),
+        (day, "--report", tmp_path / "day.html"),
+    ):
         events.write_text("yesterday")
         assert call("classify", *inputs, "-o", events).exit_code == 0
         assert events.read_text().startswith("event,predicted,") and not rows_of(events.read_text())
