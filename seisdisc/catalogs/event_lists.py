@@ -117,7 +117,7 @@ def _event(cells: tuple[str, ...], is_isc: bool = False) -> CatalogEvent:
         magnitude = magnitude if 0 < abs(magnitude) <= 10 else None
     if place == (0, 0):
         place = depth = None
-    origin = Origin(time, *(place or (None, None)), depth, magnitude)
+    origin = Origin(time, *place, depth, magnitude) if place else Origin(time, None, None, depth, magnitude)
     name = from_text(id_text) or format_time(time)
     kind, *evaluation = _in_quakeml_terms(*cells[9:], is_isc)
     return CatalogEvent(name, local_id("event", name), origin, kind, review_of(*evaluation))
