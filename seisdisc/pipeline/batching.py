@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+import math
 import os
 from collections.abc import Iterator
 from dataclasses import is_dataclass
 from itertools import pairwise
 
-from seisdisc.core.event import Event
+from seisdisc.core.event import Event, Grouping
 from seisdisc.core.grouping import connected, drained
 from seisdisc.core.release import VERSION
 from seisdisc.io.inputs import Inputs
@@ -17,6 +18,7 @@ from seisdisc.pipeline.job import Job
 
 BATCH_FILES = (48, 192)  # Large batches cost less, and small ones at the end keep every worker busy.
 BATCH_SHARE = 0.25  # A batch takes this share of the records that are left.
+SCANNED_RECORDS = 300  # at most in a batch, since each batch decodes the small files of an archive again
 BATCH_BYTES = 8_000_000
 MOST_ROWS_SHARING_FILES = 5000
 
@@ -45,6 +47,8 @@ def keyed_batches(events: list[Event], inputs: Inputs, job: Job) -> Iterator[tup
         enough = min(max(BATCH_SHARE * left, BATCH_FILES[0]), BATCH_FILES[1])
         # Events that are cut from shared files cost little more apart, and then keep every worker busy.
         most_sharing = enough if event.origin.time else MOST_ROWS_SHARING_FILES
+        if event.grouping == Grouping.SCAN:
+            most_sharing = left / math.ceil(left / SCANNED_RECORDS)
         is_full = records >= most_sharing if shares_files else records >= enough or size >= BATCH_BYTES
         if is_full or not events:
             digest.update(json.dumps(batch, default=_plain, check_circular=False).encode())

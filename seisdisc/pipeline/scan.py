@@ -31,9 +31,9 @@ from seisdisc.pipeline.options import Options
 from seisdisc.pipeline.scan_tasks import decode_picked, pick_station
 from seisdisc.pipeline.summary import ScanSummary
 from seisdisc.pipeline.workers import Workers, finished_batches
-from seisdisc.scanning.association import AHEAD_S, associate
+from seisdisc.scanning.association import associate
 from seisdisc.scanning.picks import MARGIN_S, WINDOW_S, PhasePick
-from seisdisc.scanning.pool import FoundEvent
+from seisdisc.scanning.pool import AROUND_S, FoundEvent
 
 SPAN_S = 90 * WINDOW_S
 """A worker picks one station from one multiple of this time to the next: three hours."""
@@ -116,7 +116,7 @@ def scan(
 
 def _tasks(stretches: Sequence[Stretch], within: Span) -> list[tuple[Span, str]]:
     """Return the spans and stations to pick, in order of time. Picks round ``within`` are needed too."""
-    first, last = within[0] - AHEAD_S, within[1] + AHEAD_S
+    first, last = within[0] - AROUND_S, within[1] + AROUND_S + WINDOW_S
     first, last = (time if math.isinf(time) else time // WINDOW_S * WINDOW_S for time in (first, last))
     tasks = {
         ((max(number * SPAN_S, first), min((number + 1) * SPAN_S, last)), station)

@@ -14,9 +14,9 @@ from seisdisc.scanning.coincidence import ByCoincidence
 from seisdisc.scanning.location import Places
 from seisdisc.scanning.moveout import ByMoveout
 from seisdisc.scanning.picks import PhasePick
-from seisdisc.scanning.pool import LEAST_ALONE, FoundEvent, Pool, Proposal, Recording
+from seisdisc.scanning.pool import AROUND_S, LEAST_ALONE, FoundEvent, Pool, Proposal, Recording
 
-BLOCK_S, AHEAD_S = 3600.0, 300.0  # that are associated at a time, and how far past them picks are read
+BLOCK_S = 3600.0  # that are associated at a time
 LEAST_ANCHOR = 0.15  # the weight of a P pick that proposes an event
 GOOD_FIT = 0.5  # of a proposal's score over its number of picks
 
@@ -36,26 +36,29 @@ def associate(
     waiting: list[PhasePick] = []
     end = -math.inf
     for pick in picks:
-        while waiting and pick.time >= end + AHEAD_S:
-            events, waiting = _events_before(end, Pool(waiting, places, recording), places)
+        while waiting and pick.time >= end + AROUND_S:
+            events, waiting = _events_between(end - BLOCK_S, end, Pool(waiting, places, recording), places)
             yield from events
             end += BLOCK_S
         if not waiting:
-            end = (pick.time // BLOCK_S + 1) * BLOCK_S
+            end = ((pick.time - AROUND_S) // BLOCK_S + 1) * BLOCK_S
         waiting.append(pick)
     if waiting:
-        yield from _events_before(math.inf, Pool(waiting, places, recording), places)[0]
+        yield from _events_between(end - BLOCK_S, math.inf, Pool(waiting, places, recording), places)[0]
 
 
-def _events_before(end: float, pool: Pool, places: Places) -> tuple[list[FoundEvent], list[PhasePick]]:
-    """Return the events that begin before a time, and the later picks that those leave."""
-    events, left = [], pool.times >= end
+def _events_between(
+    start: float, end: float, pool: Pool, places: Places
+) -> tuple[list[FoundEvent], list[PhasePick]]:
+    """Return the events that begin in a span, and the picks that the next span needs."""
+    events, left = [], pool.times >= end - AROUND_S
+    pool.free &= pool.times >= start
     can_propose = (pool.phases == 0) & (pool.weights >= LEAST_ANCHOR)
     for method, anchors in (ByMoveout(pool, places), pool.is_placed), (ByCoincidence(pool), ~pool.is_placed):
         for event, explained in _best_first(method, np.flatnonzero(anchors & can_propose).tolist()):
             if pool.times[explained.min()] < end:
                 events.append(event)
-                left[explained] = False
+                left[explained[pool.times[explained] >= end]] = False
     return sorted(events, key=lambda event: event.time), [pool.picks[index] for index in np.flatnonzero(left)]
 
 

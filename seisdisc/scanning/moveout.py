@@ -91,17 +91,21 @@ class ByMoveout:
         """Locate a proposal. Return the event and the picks that it explains, if there is enough evidence."""
         pool, (trials, stations) = self.pool, self._around(anchor)
         points, rows = trials.map.points, trials.map.rows
+        live = np.zeros(len(points), bool)
+        live[[rows[name] for name in pool.recording(pool.times[anchor]) if name in rows]] = True
+        shares = 1 / (np.abs(points[:, None] - points[live]) < SITE_KM).sum(axis=1).clip(1)
+        sites, picks = shares[live & (np.abs(points) < NEIGHBOURS_KM)].sum(), proposal.picks
+        # Locating takes long, and is of no use if even a perfect fit would be too little.
+        if not pool.is_event(picks, shares[stations[pool.numbers[picks]]], pool.weights[picks].sum(), sites):
+            return None
         source, picks, scores, explained = self._refined(proposal, points, stations)
         if pool.phases[picks].all():
             return None
         picked, distances_km = stations[pool.numbers[picks]], np.abs(points - source.point)
-        live = np.zeros(len(points), bool)
-        live[[*picked, *(rows[name] for name in pool.recording(pool.times[anchor]) if name in rows)]] = True
-        shares = live / (np.abs(points[:, None] - points[live]) < SITE_KM).sum(axis=1).clip(1)
-        silent = distances_km < distances_km[picked].mean()
+        silent = live & (distances_km < distances_km[picked].mean())
         silent[picked] = False
         evidence = shares[picked] @ scores - SILENT * shares[silent].sum()
-        if not pool.is_event(picks, shares[picked], evidence, shares[np.abs(points) < NEIGHBOURS_KM].sum()):
+        if not pool.is_event(picks, shares[picked], evidence, sites):
             return None
         unplaced = [] if pool.is_placed.all() else ByCoincidence(pool).propose(anchor).picks.tolist()
         event = pool.unlocated([*picks, *unplaced])

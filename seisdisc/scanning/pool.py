@@ -15,9 +15,11 @@ Recording = Callable[[float], Collection[str]]
 
 SAME_PICK_S = 0.5
 WEIGHT_POWER = 1.5  # of a pick's probability, so that many weak picks count for less than a few clear ones
-LEAST_ALONE, S_ALONE = 0.7, 0.4  # the weight needed where no other site can confirm it, and what S counts for
-LEAST_EVIDENCE, PER_LOG_WEIGHT = 1.2, 0.35  # More is needed among many other picks, which can fit by chance.
-AROUND_S = 120.0
+AROUND_S = 300.0  # on either side of an event, in which other picks show how easily it could be chance
+LEAST_EVIDENCE, PER_LOG_WEIGHT = 1.0, 0.33  # at several sites, and more for the weight of those other picks
+LEAST_ALONE, PER_WEAK_PICK, ENOUGH_ALONE = 0.3, 0.06, 0.75  # at one site, and more for each weak P among them
+WEAK = 0.35
+S_ALONE = 0.4  # what an S counts for where no location bears it out
 SIMULTANEOUS_S = 0.1
 
 
@@ -95,13 +97,17 @@ class Pool:
         is_p, weights = self.phases[picks] == 0, self.weights[picks]
         if is_p.sum() > 2 and np.ptp(self.times[picks[is_p]]) < SIMULTANEOUS_S and weights[~is_p].sum() < 1:
             return False  # a fault of the telemetry, which no wave carried
-        seen = self.sites_of(picks, shares)
-        if sites < 2.5 and (shares * weights) @ np.where(is_p, 1, S_ALONE) >= LEAST_ALONE * max(seen, 1):
-            return True
-        low, high = self.times.searchsorted(self.times[picks[0]] + np.array([-AROUND_S, AROUND_S]))
-        others = max(self.weights[low:high].sum() - weights.sum(), 0)
+        around = slice(*self.times.searchsorted(self.times[picks[0]] + np.array([-AROUND_S, AROUND_S])))
+        others, seen = self.weights[around], self.sites_of(picks, shares)
+        if sites < 2.5:
+            is_here = np.isin(self.numbers[around], self.numbers[picks])
+            weak = np.mean(shares) * np.count_nonzero(is_here & (self.phases[around] == 0) & (others < WEAK))
+            least = min(LEAST_ALONE + PER_WEAK_PICK * weak, ENOUGH_ALONE)
+            if (shares * weights) @ np.where(is_p, 1, S_ALONE) >= least * max(seen, 1):
+                return True
         is_confirmed = seen + self.sites_of(picks[is_p], shares[is_p]) > 3.5  # S alone counts for half a site
-        return is_confirmed and evidence >= LEAST_EVIDENCE + PER_LOG_WEIGHT * math.log1p(others)
+        chance = math.log1p(max(others.sum() - weights.sum(), 0))
+        return is_confirmed and evidence >= LEAST_EVIDENCE + PER_LOG_WEIGHT * chance
 
     def unlocated(self, picks: Iterable[int]) -> FoundEvent:
         """Return the event of some picks, of which one at least is a P."""

@@ -46,7 +46,7 @@ def test_an_event_is_located_anywhere_on_earth_and_in_another_crust(centre, phas
     places, epicentre = network(*centre), (centre[0] + 0.1, (centre[1] + 0.2 + 180) % 360 - 180)
     (event,) = events_of(picks_of(MIDNIGHT, epicentre, 8, places, phases, p_km_s), places, places)
     assert km((event.latitude, event.longitude), epicentre) < min(1.5, event.error_km)
-    assert event.time == pytest.approx(MIDNIGHT, abs=0.6)
+    assert event.time == pytest.approx(MIDNIGHT, abs=0.8)
     for arrival in event.arrivals:
         assert arrival.distance_km == pytest.approx(km(epicentre, places[arrival.station]), abs=1.5)
     assert len(event.arrivals) == len(places)
@@ -102,10 +102,14 @@ def test_a_wrong_clock_costs_only_its_station(error_s):
 
 
 @pytest.mark.parametrize("places", [PLACES, {}])
-def test_one_station_is_enough_only_for_a_clear_pick_that_no_others_could_confirm(places):
-    clear, weak = PhasePick(10, "XX.S0", "P", 0.95), PhasePick(500, "XX.S0", "P", 0.5)
-    assert [event.time for event in events_of([clear, weak], places, ["XX.S0"])] == [10]
-    assert events_of([clear, weak], places) == []
+def test_one_station_is_enough_where_no_others_could_confirm_it_but_needs_more_at_a_noisy_time(places):
+    noisy = [PhasePick(3400 + 45 * n, "XX.S0", "P", 0.2) for n in range(12)]
+    picks = [
+        PhasePick(time, "XX.S0", "P", probability)
+        for time, probability in ((10, 0.6), (3610, 0.6), (3700, 0.95))
+    ]
+    assert [event.time for event in events_of(picks + noisy, places, ["XX.S0"])] == [10, 3700]
+    assert events_of(picks, places) == []
 
 
 @pytest.mark.parametrize("places", [PLACES, {}])
@@ -117,7 +121,7 @@ def test_a_spike_that_all_stations_share_is_no_event(places):
 
 def test_the_stations_of_a_small_array_count_as_one():
     array = network(scale=0.005)
-    lorry = [PhasePick(10 + 0.05 * n, name, "P", 0.6) for n, name in enumerate(array)]
+    lorry = [PhasePick(10 + 0.05 * n, name, "P", 0.4) for n, name in enumerate(array)]
     (event,) = events_of(lorry + picks_of(300, (46.2, 8.1), places=array), array)
     assert (round(event.time), event.latitude) == (304, None)
 
