@@ -5,6 +5,7 @@ The peer is a script that picks with PhaseNet and associates with PyOcto, and th
 
 import argparse
 import csv
+import io
 import os
 import subprocess
 import sys
@@ -178,21 +179,25 @@ def write_days(folder, source, days):
     (folder / "stations.csv").write_bytes((source / "stations.csv").read_bytes())
     for path in sorted(source.glob("*.mseed")):
         for trace in obspy.read(path):
-            for day in range(days):
-                trace.stats.starttime = obspy.UTCDateTime(2022, 1, 1) + 86_400 * day
-                trace.write(folder / f"{trace.id}.D.2022.{day + 1:03d}", "MSEED")
+            trace.stats.starttime = obspy.UTCDateTime(2022, 1, 1)
+            trace.write(buffer := io.BytesIO(), "MSEED", reclen=4096, byteorder=">")
+            records = np.frombuffer(buffer.getvalue(), ">u2").reshape(-1, 2048).copy()
+            for day in range(1, days + 1):
+                records[:, 11] = day  # of the year, in each record's header
+                records.tofile(folder / f"{trace.id}.D.2022.{day:03d}")
 
 
 def print_cost(title, days, output, *command):
     wall_s, cpu_s, megabytes = timed(*command, repeats=1)
     cost = f"{wall_s:.1f} s, {cpu_s / 10 / days:.2f} s of CPU a station-day, {megabytes:.0f} MB"
-    print(
-        f"{title}, {days} days of 10 stations with {50 * days} events: {cost}, {len(read_rows(output))} listed"
-    )
+    print(f"{title}, {days} days of 10 stations, {50 * days} events: {cost}, {len(read_rows(output))} listed")
 
 
 def archive(data, work, peer, days=(1,)):
-    seisdisc.simulate(work / "day", earthquakes=40, explosions=10, stations=10, minutes=1440)
+    options = "--earthquakes 40 --explosions 10 --stations 10 --minutes 1440"
+    subprocess.run(
+        [sys.executable, "-m", "seisdisc", "simulate", "-o", work / "day", *options.split()], check=True
+    )
     output = work / "events.csv"
     for count in days:
         write_days(folder := work / f"days_{count}", work / "day", count)

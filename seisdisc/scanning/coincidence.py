@@ -5,6 +5,7 @@ import numpy as np
 from seisdisc.scanning.pool import S_ALONE, FoundEvent, Pool, Proposal
 
 LONGEST_LAG_S, USUAL_LAG_S = 30.0, 10.0  # between the P picks of two stations
+ARRAY_S = 0.5  # Stations whose picks are mostly this near in time may be an array, which feels one lorry.
 LATEST_S = 40.0  # from P to S
 
 
@@ -37,6 +38,10 @@ class ByCoincidence:
         """Return the event and the picks that it explains, if there is enough evidence."""
         pool, picks = self.pool, proposal.picks
         stations = {*pool.recording(pool.times[anchor]), *(pool.picks[index].station for index in picks)}
-        if pool.is_event(picks, np.ones(len(picks)), proposal.score, len(stations)):
+        p_times = pool.times[picks[pool.phases[picks] == 0]]
+        is_array = np.median(np.abs(p_times - np.median(p_times))) < ARRAY_S
+        is_one_site = is_array and len(p_times) >= max(len(stations) / 2, 2)
+        shares, sites = (1 / len(p_times), 1) if is_one_site else (1, len(stations))
+        if pool.is_event(picks, np.full(len(picks), shares), proposal.score, sites):
             return pool.unlocated(picks), picks
         return None

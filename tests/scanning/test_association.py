@@ -119,10 +119,11 @@ def test_a_spike_that_all_stations_share_is_no_event(places):
     )
 
 
-def test_the_stations_of_a_small_array_count_as_one():
+@pytest.mark.parametrize("is_placed", [True, False])
+def test_the_stations_of_a_small_array_count_as_one(is_placed):
     array = network(scale=0.005)
     lorry = [PhasePick(10 + 0.05 * n, name, "P", 0.4) for n, name in enumerate(array)]
-    (event,) = events_of(lorry + picks_of(300, (46.2, 8.1), places=array), array)
+    (event,) = events_of(lorry + picks_of(300, (46.2, 8.1), places=array), array if is_placed else {})
     assert (round(event.time), event.latitude) == (304, None)
 
 
