@@ -64,7 +64,7 @@ def run(inputs: Inputs, job: Job, options: Options, journal: Journal) -> Run:
             check_labels(event)
         results, keys = _measure(found.events, inputs, job, workers, options, journal)
     is_quiet = _lists_no_event(inputs, rows, catalog, job.within)
-    if not (results or found.scan or is_quiet):
+    if not (results or found.scanned_files or is_quiet):
         raise InputError(_why_none(found, inputs.passed_over, job, catalog))
     results = with_decisions(results, found.decisions)
     skipped = [record_row(each) for result in results for each in result.stations if not each.is_usable]

@@ -23,6 +23,7 @@ from seisdisc.core.record import Span
 from seisdisc.core.release import VERSION
 from seisdisc.core.row import Row, Status
 from seisdisc.io.inputs import Inputs
+from seisdisc.io.inventory import Inventory
 from seisdisc.io.read import stamp
 from seisdisc.pipeline.batch import Batch
 from seisdisc.pipeline.job import Job
@@ -91,18 +92,11 @@ def scan(
                 options.report("Scanning", done, len(tasks))
             yield from sorted(found, key=lambda pick: pick.time)
 
-    firsts = {station: span for span, station in reversed(tasks)}
-    epochs = {
-        station: job.inventory.epoch(station, span[1])
-        or job.inventory.epoch(station, span[0])
-        or job.inventory.epoch(station, None)
-        for station, span in firsts.items()
-    }
-    places = {station: (epoch.latitude, epoch.longitude) for station, epoch in epochs.items() if epoch}
+    places = _places(tasks, job.inventory)
     events, names = [], Counter[str]()
     for found in associate(picks(), places, coverage.recording):
         if job.within[0] <= found.time < job.within[1]:
-            names[name := time_name(found.time)] += 1
+            names[name := time_name(math.floor(found.time))] += 1
             events.append(_event(found, name if names[name] == 1 else f"{name}#{names[name]}", index, job))
     live_s = {
         station: sum(max(min(end, job.within[1]) - max(start, job.within[0]), 0) for start, end in spans)
@@ -126,6 +120,16 @@ def _tasks(stretches: Sequence[Stretch], within: Span) -> list[tuple[Span, str]]
         for station in stretch.header.stations
     }
     return sorted(tasks)
+
+
+def _places(tasks: Sequence[tuple[Span, str]], inventory: Inventory) -> dict[str, tuple[float, float]]:
+    """Return where each station stood when its data begin. Programs write 0, 0 for a place that they lack."""
+    places = {}
+    for station, span in {station: span for span, station in reversed(tasks)}.items():
+        epoch = next(filter(None, (inventory.epoch(station, time) for time in (*span, None))), None)
+        if epoch and (epoch.latitude or epoch.longitude):
+            places[station] = epoch.latitude, epoch.longitude
+    return places
 
 
 def _batch(station: str, span: Span, index: Index, inputs: Inputs, job: Job) -> tuple[str, Batch]:

@@ -14,7 +14,7 @@ from seisdisc.scanning.coincidence import ByCoincidence
 from seisdisc.scanning.location import Places
 from seisdisc.scanning.moveout import ByMoveout
 from seisdisc.scanning.picks import PhasePick
-from seisdisc.scanning.pool import AROUND_S, LEAST_ALONE, FoundEvent, Pool, Proposal, Recording
+from seisdisc.scanning.pool import AROUND_S, FoundEvent, Pool, Proposal, Recording
 
 BLOCK_S = 3600.0  # that are associated at a time
 LEAST_ANCHOR = 0.15  # the weight of a P pick that proposes an event
@@ -87,9 +87,7 @@ def _best_first(
         _, anchor, proposal = heapq.heappop(queue)
         if not pool.free[proposal.picks].all():
             unproposed.add(anchor)
-        elif pool.weights[proposal.picks].sum() >= LEAST_ALONE and (
-            settled := method.settle(anchor, proposal)
-        ):
+        elif settled := method.settle(anchor, proposal):
             pool.free[settled[1]] = False
             yield settled
         offer([anchor, *proposal.picks.tolist()])

@@ -14,34 +14,37 @@ class ByCoincidence:
         self.pool = pool
 
     def propose(self, anchor: int) -> Proposal:
-        """Return the P pick that is nearest to the anchor at each station, with the S that follows it."""
+        """Return the clearest and nearest P pick at each station round the anchor."""
         pool, time = self.pool, self.pool.times[anchor]
-        near = pool.between(time - LONGEST_LAG_S, time + LONGEST_LAG_S + LATEST_S)
-        near = near[~pool.is_placed[near]]
-        lags_s = np.abs(pool.times[near] - time)
-        fits = (pool.phases[near] == 0) * (lags_s < LONGEST_LAG_S) / (1 + (lags_s / USUAL_LAG_S) ** 2)
-        p_picks, scores = pool.best_of_each(near, fits)
-        s_picks = [s for p in p_picks.tolist() for s in self._s_after(p, near)]
-        score = scores.sum() + S_ALONE * pool.weights[s_picks].sum()
-        return Proposal(float(score), np.array(sorted([*p_picks, *s_picks]), int))
+        near = pool.between(time - LONGEST_LAG_S, time + LONGEST_LAG_S)
+        near = near[~pool.is_placed[near] & (pool.phases[near] == 0)]
+        picks, scores = pool.best_of_each(near, 1 / (1 + ((pool.times[near] - time) / USUAL_LAG_S) ** 2))
+        return Proposal(float(scores.sum()), picks)
 
-    def _s_after(self, p: int, near: np.ndarray) -> list[int]:
-        """Return the best S between a P pick and its station's next clear one, if there is any."""
+    def s_picks(self, p_picks: np.ndarray) -> np.ndarray:
+        """Return the best S between each P pick and its station's next clear one, where there is any."""
         pool = self.pool
-        later = near[(pool.numbers[near] == pool.numbers[p]) & (near > p)]
-        before_next = np.cumsum((pool.phases[later] == 0) & (pool.weights[later] > 0.5)) == 0
-        lateness = (pool.times[later] - pool.times[p]) / LATEST_S
-        fits = pool.phases[later] * before_next * (lateness < 1) * (1 - lateness / 2)
-        return pool.best_of_each(later, fits)[0].tolist()
+        if not len(p_picks):
+            return p_picks
+        first, last = np.full((2, len(pool.stations)), np.inf)
+        first[pool.numbers[p_picks]] = pool.times[p_picks]
+        near = pool.between(pool.times[p_picks[0]], pool.times[p_picks[-1]] + LATEST_S)
+        near = near[pool.times[near] > first[pool.numbers[near]]]
+        next_p = near[(pool.phases[near] == 0) & (pool.weights[near] > 0.5)]
+        np.minimum.at(last, pool.numbers[next_p], pool.times[next_p])
+        near = near[(pool.phases[near] == 1) & (pool.times[near] < last[pool.numbers[near]])]
+        lateness = (pool.times[near] - first[pool.numbers[near]]) / LATEST_S
+        return pool.best_of_each(near, (lateness < 1) * (1 - lateness / 2))[0]
 
     def settle(self, anchor: int, proposal: Proposal) -> tuple[FoundEvent, np.ndarray] | None:
         """Return the event and the picks that it explains, if there is enough evidence."""
-        pool, picks = self.pool, proposal.picks
+        pool, s_picks = self.pool, self.s_picks(proposal.picks)
+        picks, p_times = np.union1d(proposal.picks, s_picks), pool.times[proposal.picks]
         stations = {*pool.recording(pool.times[anchor]), *(pool.picks[index].station for index in picks)}
-        p_times = pool.times[picks[pool.phases[picks] == 0]]
         is_array = np.median(np.abs(p_times - np.median(p_times))) < ARRAY_S
         is_one_site = is_array and len(p_times) >= max(len(stations) / 2, 2)
-        shares, sites = (1 / len(p_times), 1) if is_one_site else (1, len(stations))
-        if pool.is_event(picks, np.full(len(picks), shares), proposal.score, sites):
+        share, sites = (1 / len(p_times), 1) if is_one_site else (1, len(stations))
+        evidence = proposal.score + S_ALONE * pool.weights[s_picks].sum()
+        if pool.is_event(picks, np.full(len(picks), share), evidence, sites):
             return pool.unlocated(picks), picks
         return None

@@ -16,6 +16,7 @@ REACH_KM = 400.0  # from an event's near stations, within which others can belon
 USUAL_DEPTH_KM, DEPTH_SPREAD_KM = 7.0, 12.0  # which settle the depth where the picks do not
 SPEED_ERROR = 0.05  # by which a region's crust is faster or slower than ours
 S_ERROR = 3.0  # times that of an equally late P: S is less sharp, and soft ground delays it more
+FAR_KM, FAR_ERROR_S_PER_KM = 100.0, 0.03  # Past the nearest station by so much, a pick may be Pn or Pg.
 MOST_STEPS = 12
 
 
@@ -89,6 +90,7 @@ def locate(
         slopes[:3] *= (farther_s - slopes[4]) / paths_km
         residuals_s = times_s - source[3] - source[4] * slopes[4]
         errors_s = time_error_s(slopes[4]) * np.where(factors > 1, S_ERROR, 1)
+        errors_s += FAR_ERROR_S_PER_KM * (paths_km - paths_km.min() - FAR_KM).clip(0)
         weighted = slopes * (weights / (errors_s**2 + (residuals_s / (2 if step else 6)) ** 2))
         # The first two terms hold a step to the size of the network, and pull it nowhere.
         spreads = np.array(

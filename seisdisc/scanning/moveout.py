@@ -6,15 +6,17 @@ from functools import lru_cache
 import numpy as np
 
 from seisdisc.core.arrays import rectified
-from seisdisc.core.travel_times import S_LAG_OVER_TRAVEL, p_travel_s
+from seisdisc.core.travel_times import PG_KM_S, S_LAG_OVER_TRAVEL, p_travel_s
 from seisdisc.scanning.coincidence import ByCoincidence
 from seisdisc.scanning.location import Hypocentre, LocalMap, Places, locate, time_error_s
 from seisdisc.scanning.pool import FoundEvent, Pool, Proposal
 
 FACTORS = np.array([1, 1 + S_LAG_OVER_TRAVEL], np.float32)  # the travel times of P and S over P's
-RINGS_KM, AZIMUTHS, DEPTHS_KM = np.geomspace(3, 300, 22), 24, (3.0, 12.0, 45.0)  # of the trial sources
+RINGS_KM, AZIMUTHS, DEPTHS_KM = np.geomspace(3, 900, 27), 24, (7.0, 50.0)  # of the trial sources
 NEAREST, MOST_STATIONS = 4, 40  # An event has P at one of its nearest stations, and is looked for at so many.
 TOLERANCE = 3.5  # times the usual residual
+UNSHARED_S = 6.0  # Paths from afar differ only in their last seconds, and share their other errors.
+FASTEST = 0.93  # the least slowness of a real crust, over ours
 SITE_KM = 1.0  # Stations this close feel the same lorry, and together count as one site.
 NEIGHBOURS_KM = 100.0  # within which other sites are expected to confirm an event
 SILENT = 0.25  # the evidence that a near site with no pick takes away
@@ -36,9 +38,12 @@ class Trials:
         p_s = np.hstack([p_travel_s(distances_km[:, near], depth_km) for depth_km in DEPTHS_KM])
         times_s = (p_s[:, None] * FACTORS[:, None]).reshape(2 * len(p_s), -1)
         self.epicentres, self.first_s, self.lags_s = points[near], p_s[0].copy(), times_s - p_s[0]
-        # Far from the station the trial sources are far apart, so they are given more room and less credit.
-        self.tolerances_s = TOLERANCE * time_error_s(times_s) + 0.05 * times_s + 0.04 * self.first_s
-        self.credit = self.tolerances_s[0] ** -0.2
+        # Trial sources lie farther apart far from the station, so they are given more room and less credit.
+        shared_s = (self.first_s - UNSHARED_S).clip(0)
+        unshared_s = ((p_s - shared_s).clip(0)[:, None] * FACTORS[:, None]).reshape(times_s.shape)
+        self.tolerances_s = TOLERANCE * time_error_s(unshared_s) + 0.05 * unshared_s + 0.04 * unshared_s[0]
+        self.tolerances_s[1::2] += 0.1 * shared_s
+        self.credit = self.tolerances_s[1] ** -0.2
         self.soonest_s = (self.lags_s - self.tolerances_s).min(axis=1)
         self.latest_s = (self.lags_s + self.tolerances_s).max(axis=1)
 
@@ -107,10 +112,12 @@ class ByMoveout:
         evidence = shares[picked] @ scores - SILENT * shares[silent].sum()
         if not pool.is_event(picks, shares[picked], evidence, sites):
             return None
-        unplaced = [] if pool.is_placed.all() else ByCoincidence(pool).propose(anchor).picks.tolist()
+        coincidence = ByCoincidence(pool)
+        unplaced = [*(p_picks := coincidence.propose(anchor).picks), *coincidence.s_picks(p_picks)]
         event = pool.unlocated([*picks, *unplaced])
-        is_fixed = len(picks) > 3 and pool.sites_of(picks, shares[picked]) > 2.5
-        if is_fixed and source.error_km <= LARGEST_ERROR_KM and source.depth_km <= DEEPEST_KM:
+        if pool.sites_of(picks, shares[picked]) > 2.5 and _is_resolved(
+            source, points[picked], pool.phases[picks]
+        ):
             event = _located(event, source, trials.map)
         return event, np.array([*explained, *unplaced])
 
@@ -126,18 +133,32 @@ class ByMoveout:
             all_s = source.travel_s(points)[:, None] * FACTORS
             near = pool.between(source.time - 1, source.time + 1.1 * all_s.max() + 1)
             near = near[stations[pool.numbers[near]] >= 0]
-            expected_s = all_s[stations[pool.numbers[near]]]
-            fits = _fit(
-                (pool.times[near] - source.time)[:, None] - expected_s, TOLERANCE * time_error_s(expected_s)
+            expected_s, shared_s = (
+                all_s[stations[pool.numbers[near]]],
+                max(all_s.min() - UNSHARED_S, 0) * FACTORS,
             )
-            before, (picks, scores) = (
-                picks,
-                pool.best_of_each(near, fits[np.arange(len(near)), pool.phases[near]]),
-            )
+            fits = _fit_to(pool.times[near] - source.time, expected_s, shared_s)
+            before = picks
+            picks, scores = pool.best_of_each(near, fits[np.arange(len(near)), pool.phases[near]])
             if np.array_equal(picks, before) or not len(picks):
                 break
-        # A pick at the time of S is the event's, even if the picker took it for P.
-        return source, picks, scores, [*picks, *near[fits[:, 1] > 0]]
+        # A pick at the time of S, Pg or Sg is the event's too, whichever phase the picker took it for.
+        crustal_s = source.slowness * np.hypot(np.abs(points - source.point), source.depth_km) / PG_KM_S
+        pg_s = np.where(crustal_s > 1.01 * all_s[:, 0], crustal_s, all_s[:, 1])  # only where Pn comes first
+        later_s = np.column_stack([all_s[:, 1], pg_s, crustal_s * FACTORS[1]])
+        near = pool.between(source.time, source.time + 1.1 * later_s.max() + 1)
+        near = near[stations[pool.numbers[near]] >= 0]
+        fits = _fit_to(pool.times[near] - source.time, later_s[stations[pool.numbers[near]]])
+        return source, picks, scores, [*picks, *near[fits.any(axis=1)]]
+
+
+def _is_resolved(source: Hypocentre, stations: np.ndarray, phases: np.ndarray) -> bool:
+    """Return whether picks of these phases, at these points, fix a source well enough to give its place."""
+    if len(phases) < 4 or source.error_km > LARGEST_ERROR_KM or source.depth_km > DEEPEST_KM:
+        return False
+    # With P alone, a wave from far away fits a source that is deep or outside the network, in fast rock.
+    path_km = np.hypot(np.abs(stations - source.point).min(), source.depth_km)
+    return bool(phases.sum() > 1 or (path_km < np.abs(stations).max() / 2 and source.slowness > FASTEST))
 
 
 def _located(event: FoundEvent, source: Hypocentre, local: LocalMap) -> FoundEvent:
@@ -152,6 +173,11 @@ def _located(event: FoundEvent, source: Hypocentre, local: LocalMap) -> FoundEve
         error_km=round(2 * source.error_km + 1, 1),
         depth_km=round(source.depth_km, 1) if source.depth_error_km <= DEPTH_ERROR_KM else None,
     )
+
+
+def _fit_to(travel_s: np.ndarray, expected_s: np.ndarray, shared_s: np.ndarray | float = 0) -> np.ndarray:
+    """Return how well each pick's travel time fits each of those in its row of ``expected_s``."""
+    return _fit(travel_s[:, None] - expected_s, TOLERANCE * time_error_s(expected_s - shared_s))
 
 
 def _fit(residuals_s: np.ndarray, tolerances_s: np.ndarray) -> np.ndarray:

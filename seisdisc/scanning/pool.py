@@ -17,8 +17,8 @@ SAME_PICK_S = 0.5
 WEIGHT_POWER = 1.5  # of a pick's probability, so that many weak picks count for less than a few clear ones
 AROUND_S = 300.0  # on either side of an event, in which other picks show how easily it could be chance
 LEAST_EVIDENCE, PER_LOG_WEIGHT = 1.0, 0.33  # at several sites, and more for the weight of those other picks
-LEAST_ALONE, PER_WEAK_PICK, ENOUGH_ALONE = 0.3, 0.06, 0.75  # at one site, and more for each weak P among them
-WEAK = 0.35
+LEAST_ALONE, PER_WEAK_PICK, ENOUGH_ALONE = 0.5, 0.04, 0.75  # at one site, and more for each weak P among them
+WEAK = 0.35  # the weight of a pick whose probability is one half
 S_ALONE = 0.4  # what an S counts for where no location bears it out
 SIMULTANEOUS_S = 0.1
 

@@ -61,6 +61,24 @@ def test_a_depth_is_given_only_where_near_stations_fix_it():
     assert km((outside.latitude, outside.longitude), (46.9, 8.0)) < outside.error_km
 
 
+def test_pg_and_lg_at_far_stations_make_no_second_event():
+    wide = PLACES | {f"XX.F{n}": (48.2 + 0.1 * n, 7.0 + 0.4 * n) for n in range(5)}
+    (event,) = events_of(picks_of(100, (46.1, 8.1), places=wide), wide, wide)
+    assert km((event.latitude, event.longitude), (46.1, 8.1)) < 2
+
+
+@pytest.mark.parametrize("phases", ["P", "PS"])
+@pytest.mark.parametrize("epicentre", [(50.5, 8.5), (44.0, 18.0)])
+def test_an_event_hundreds_of_kilometres_away_is_not_placed_near_the_network(epicentre, phases):
+    picks = [
+        PhasePick((km(epicentre, place) / 8.0 + 7) * {"P": 1, "S": 1.75}[phase], name, phase, 0.9)
+        for name, place in PLACES.items()
+        for phase in phases
+    ]
+    (event,) = events_of(picks)
+    assert event.latitude is None or km((event.latitude, event.longitude), epicentre) < event.error_km
+
+
 def test_a_wave_from_the_far_side_of_the_earth_is_one_event_with_no_place():
     picks = [PhasePick((north - 46) * 111.2 / 22, name, "P", 0.9) for name, (north, _) in PLACES.items()]
     (event,) = events_of(picks)
@@ -106,7 +124,7 @@ def test_one_station_is_enough_where_no_others_could_confirm_it_but_needs_more_a
     noisy = [PhasePick(3400 + 45 * n, "XX.S0", "P", 0.2) for n in range(12)]
     picks = [
         PhasePick(time, "XX.S0", "P", probability)
-        for time, probability in ((10, 0.6), (3610, 0.6), (3700, 0.95))
+        for time, probability in ((10, 0.7), (3610, 0.7), (3700, 0.95))
     ]
     assert [event.time for event in events_of(picks + noisy, places, ["XX.S0"])] == [10, 3700]
     assert events_of(picks, places) == []
@@ -122,7 +140,7 @@ def test_a_spike_that_all_stations_share_is_no_event(places):
 @pytest.mark.parametrize("is_placed", [True, False])
 def test_the_stations_of_a_small_array_count_as_one(is_placed):
     array = network(scale=0.005)
-    lorry = [PhasePick(10 + 0.05 * n, name, "P", 0.4) for n, name in enumerate(array)]
+    lorry = [PhasePick(10 + 0.05 * n, name, "P", 0.55) for n, name in enumerate(array)]
     (event,) = events_of(lorry + picks_of(300, (46.2, 8.1), places=array), array if is_placed else {})
     assert (round(event.time), event.latitude) == (304, None)
 
