@@ -87,11 +87,13 @@ class Evaluation:
         events = self.methods[best].events
         if np.isnan(events["balanced_accuracy"]):
             return "Only one class was scored, so there is no balanced accuracy."
+        lead = f"{best} leads over events, at {events.text('balanced_accuracy')} balanced accuracy"
+        if len(self.methods) == 1:
+            return f"{lead}."
         rest = f"{', '.join(level)} cannot be told from it"
         if not level:
             name, (value, low, high) = list(self.differences.items())[1]
             rest = f"the others are clearly behind, {name} by {value:.2f} ({low:.2f} to {high:.2f})"
-        lead = f"{best} leads over events, at {events.text('balanced_accuracy')} balanced accuracy"
         return f"{lead}. By paired differences on the same events, {rest}."
 
     @property
@@ -205,7 +207,7 @@ def evaluate_model(dataset: Dataset, model: Model) -> Evaluation:
     log_odds, everything = majority_log_odds(dataset.classes), np.ones(len(dataset.rows), bool)
     methods = {
         model.method: score([dataset.outcomes], dataset.skipped, model.calibration, plan.threshold),
-        MAJORITY: score([[replace(own, log_odds=log_odds) for own in dataset.outcomes]], dataset.skipped),
+        MAJORITY: score([[replace(each, log_odds=log_odds) for each in dataset.outcomes]], dataset.skipped),
     }
     made = {model.method: [Prediction(Split(~everything, everything), dataset.outcomes, model.calibration)]}
     description = f"the saved model {model.name}, with no further training"

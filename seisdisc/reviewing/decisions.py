@@ -1,5 +1,6 @@
 """The table of events that holds an analyst's decisions. What a person added to it is kept as it is."""
 
+import codecs
 import csv
 import io
 from collections.abc import Mapping, Sequence
@@ -83,7 +84,10 @@ class Decisions:
         units = [layout.units + [""] * len(added)] if layout.units else []
         writer = csv.writer(text, delimiter=layout.delimiter)
         writer.writerows([layout.header + added, *units, *lines.values()])
-        self.file.write([layout.title, text.getvalue()])
+        mark = "\ufeff" * (self._content or b"").startswith(
+            codecs.BOM_UTF8
+        )  # Excel needs it to read accents.
+        self.file.write([mark, layout.title, text.getvalue()])
         for number, (result, _) in changes.items():
             self.accounts[number] = result.account
         self.read()

@@ -59,6 +59,7 @@ class ReviewState:
         self._dropped: dict[str, Work] = {}
         decisions.start([each.result for each in result.judged])
         self._contents = {file: file.read() for file in (decisions.file, picks_file)}
+        self._unreadable: dict[TableFile, bytes] | None = None
         self.work = self._read()
         for event, work in self.work.items():
             self.entries[event] = replace(self.entries[event], decision=work.decision)
@@ -75,19 +76,17 @@ class ReviewState:
     def follow_files(self) -> None:
         """Take in what another program has saved. If that drops any work, keep the version before it."""
         try:
-            before = self._contents
-            if (contents := self._settled_contents()) == before:
-                if self.fault:  # The program has saved the last readable version again.
-                    self._read()
-                self.fault = ""
+            before, contents = self._contents, self._settled_contents()
+            if contents == self._unreadable or (contents == before and not self.fault):
                 return
+            self._unreadable = contents
             old, new = self.work, self._read()
             lost = [e for e in new if old[e] != new[e] != _put_back(old[e], new[e], self._replaced[e])]
             for file in before if lost else ():
                 if before[file] != contents[file]:
                     file.keep_copy(before[file], "earlier")
             self._dropped |= {event: self.dropped.get(event, old[event]) for event in lost}
-            self._contents, self.fault = contents, ""
+            self._contents, self._unreadable, self.fault = contents, None, ""
             self._take_in(new, None)
         except SeisdiscError as error:
             self.fault = str(error)
@@ -115,7 +114,7 @@ class ReviewState:
         self._dropped.clear()
 
     def _settled_contents(self) -> dict[TableFile, bytes]:
-        last = self._contents
+        last = self._unreadable or self._contents
         for _ in range(10):
             if (contents := {file: file.read() for file in last}) == last:
                 break

@@ -7,6 +7,8 @@ import numpy as np
 import obspy
 import pytest
 from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
 
 import seisdisc
 from seisdisc.cli import main
@@ -48,15 +50,32 @@ def test_a_persons_title_columns_rows_and_semicolons_are_kept(review, events, ta
         tab("decide", "2", note="=1+1; loud")
         tab("decide", "1", note="Path?")
 
-    table.write_text("March\nEvent;Who;Label;latitude\nold;Ann;QB;1,5\n2;Bo;;\n")
+    table.write_text("March\nEvent;Who;Label;latitude\nold;Ann;QB;1,5\n2;Bo;;\n", "utf-8-sig")
     review(analyst, events, output=table)
-    assert table.read_text().splitlines() == [
-        "March",
+    assert table.read_text("utf-8").splitlines() == [
+        "\ufeffMarch",
         "Event;Who;Label;latitude;note;time;longitude;depth_km;magnitude;analyst;decided_at",
         "old;Ann;QB;1,5;;;;;;;",
         '2;Bo;;;"\'=1+1; loud";2024-03-01T13:00:00.000000Z;;;;;',
         "1;;;47,125;Path?;2024-03-01T12:00:00.000000Z;;;;;",
     ]
+
+
+def test_any_note_reads_back_and_costs_no_decision(review, events, table):
+    def analyst(tab, _):
+        @given(
+            st.text(st.sampled_from("a é,;\t\"'=-\n\r\0\ufeff\u2028"))
+            | st.sampled_from(["file", "event,label"])
+        )
+        def write(note):
+            tab("decide", "2", note=note)
+            assert saved(table) == {"1": ("quarry blast", ""), "2": ("other", note.strip())}
+
+        tab("decide", "1", "quarry blast")
+        tab("decide", "2", "other")
+        write()
+
+    review(analyst, events, output=table)
 
 
 def test_a_new_table_named_tsv_has_tabs(review, events, tmp_path):
