@@ -81,6 +81,7 @@ def review(
     with closing(TableFile(output)) as file, closing(TableFile(picks_beside(output))) as picks_file:
         decisions = Decisions(file)
         inputs = (output, *inputs)  # Earlier decisions are a table of events like any other.
+        options["measures_again"] = True
         try:
             result = classify(
                 *inputs, history=history, sites=sites, model=model, prior=prior, cost=cost, **options

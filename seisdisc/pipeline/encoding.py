@@ -73,8 +73,8 @@ def encode(measured: Sequence[MeasuredEvent], events: Sequence[Event]) -> str:
     return json.dumps([changes, list(zip(*(each.given for each in results), strict=True)), columns])
 
 
-def decode(text: str, events: Sequence[Event]) -> list[EventResult]:
-    """Return the results of a batch's ``events``. Each keeps its given records, to be measured again."""
+def decode(text: str, events: Sequence[Event], keeps_records: bool = False) -> list[EventResult]:
+    """Return the results of a batch's ``events``. Keeping their given records takes much memory."""
     changes, given_columns, columns = json.loads(text)
     if not changes:
         return []
@@ -87,6 +87,7 @@ def decode(text: str, events: Sequence[Event]) -> list[EventResult]:
         event = replace(
             event,
             id=name,
+            records=event.records if keeps_records else (),
             origin=event.origin if tuple(origin) == event.origin.values else Origin(*origin),
             picks=known.picks if known else event.picks,
             catalog=known,

@@ -39,6 +39,7 @@ class InputOptions(TypedDict, total=False):
     scheduler: str | None
     strict: bool
     progress: Progress | None
+    measures_again: bool
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class Options:
     scheduler: str | None = None
     strict: bool = False
     progress: Progress | None = None
+    measures_again: bool = False
+    """Whether events will be measured again, as in a review, and so keep their given records."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "onset", parse_onset_rule(self.onset))

@@ -102,7 +102,7 @@ def _measure(
         keyed_batches(events, inputs, job), process, workers, journal
     ):
         keys.append(key)
-        results += decode(finished.results, batch.events)
+        results += decode(finished.results, batch.events, options.measures_again)
         done += sum(len(event.records) for event in batch.events)
         options.report("Reading", done, total)
     return results, keys
