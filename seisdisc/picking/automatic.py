@@ -115,13 +115,13 @@ def _has_p(detections: Sequence[Detection], least: float) -> bool:
 
 def _s_at_start(detections: Sequence[Detection]) -> Detection | None:
     """Return an S wave whose P came before the data start, or fell in a gap."""
-    for each in detections:
-        if each.phase == "S" and each.probability >= CREDIBLE:
-            record = each.window.record
-            start_s = record.segment_at(int(each.time_s * record.rate_hz)).first / record.rate_hz
-            if each.time_s - start_s < SHORT_LEAD_S:
-                return each
-    return None
+    clear = (each for each in detections if each.phase == "S" and each.probability >= CREDIBLE)
+    return next((each for each in clear if lead_s(each.window.record, each.time_s) < SHORT_LEAD_S), None)
+
+
+def lead_s(record: Record, time_s: float) -> float:
+    """Return for how long a record has run without a gap at this time."""
+    return time_s - record.segment_at(int(time_s * record.rate_hz)).first / record.rate_hz
 
 
 def _other_windows(search: Search, span: range, low: int) -> Iterator[list[SearchWindow]]:
@@ -146,13 +146,15 @@ def _other_windows(search: Search, span: range, low: int) -> Iterator[list[Searc
 
 def choose(detections: Sequence[Detection]) -> Detection | None:
     """Return the first clear P, else the likeliest, unless a larger event follows."""
-    p_waves = sorted(filter(_is_credible_p, detections), key=attrgetter("frame"))
+    p_waves = sorted((each for each in detections if each.phase == "P"), key=attrgetter("frame"))
+    clear = next((each for each in p_waves if each.probability >= CLEAR), None)
+    p_waves = [each for each in p_waves if each.probability >= CREDIBLE or (not clear and _is_credible(each))]
     if len(p_waves) < 2:
         return p_waves[0] if p_waves else None
     s_frames = [
         each.frame for each in detections if each.phase == "S" and each.probability >= CLEAR_IF_EXPECTED
     ]
-    chosen = next((each for each in p_waves if each.probability >= CLEAR), None) or max(p_waves, key=_score)
+    chosen = clear or max(p_waves, key=_score)
     for later in p_waves:
         # An origin says more than size does.
         is_rival = later.window.expected == chosen.window.expected and later.probability >= CREDIBLE
@@ -166,8 +168,8 @@ def choose(detections: Sequence[Detection]) -> Detection | None:
     return chosen
 
 
-def _is_credible_p(detection: Detection) -> bool:
-    return detection.phase == "P" and (detection.window.expected or _score(detection) >= CREDIBLE)
+def _is_credible(detection: Detection) -> bool:
+    return detection.window.expected or _score(detection) >= CREDIBLE
 
 
 def _score(detection: Detection) -> float:

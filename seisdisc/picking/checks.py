@@ -14,7 +14,7 @@ from seisdisc.core.event import Pick
 from seisdisc.core.reasons import NO_REASON, Explanation, Flag, Reason
 from seisdisc.core.record import Record
 from seisdisc.core.row import OnsetSource
-from seisdisc.picking.automatic import Search, choose
+from seisdisc.picking.automatic import Search, choose, lead_s
 from seisdisc.picking.detection import CLEAR, CREDIBLE, detect_between
 from seisdisc.picking.envelope import Envelope, envelopes
 from seisdisc.picking.s_waves import find_s_onsets
@@ -76,10 +76,9 @@ def check_picks(searches: Sequence[Search], picks: Sequence[Pick], window_s: flo
     checked = []
     for index, pick in enumerate(picks):
         s_onset_s = s_onsets_s.get(index, pick.s_onset_s)
-        is_picked_here = pick.source == OnsetSource.AUTO and not searches[index].is_scanned
         raised = {
             Flag.STARTS_AFTER_P: Flag.STARTS_AFTER_P in pick.flags
-            or (is_picked_here and _starts_after_p(onsets[index])),
+            or (_may_start_after_p(searches[index], pick) and _starts_after_p(onsets[index])),
             Flag.ONSET_MISMATCH: index in mismatched,
             Flag.SECOND_EVENT: next_s[index] < window_s,
             Flag.MORE_EVENTS: any(not 0 < lag_s < window_s for lag_s in others_s[index]),
@@ -98,9 +97,16 @@ def _with_envelopes(search: Search, pick: Pick, window_s: float) -> _Onset:
         return _Onset(search.record, pick.onset_s, search.envelopes, True)
     before_s, after_s = SURROUNDINGS_S, SURROUNDINGS_S + window_s
     if not is_unnamed:
-        before_s = after_s = LONGEST_CODA_S + window_s
+        before_s, after_s = EARLIER_S, window_s + LATER_S
+        if _may_start_after_p(search, pick):
+            before_s = after_s = LONGEST_CODA_S + window_s
     found = envelopes(search.record, max(pick.onset_s - before_s, 0), max(pick.onset_s + after_s, 0))
     return _Onset(search.record, pick.onset_s, found, is_unnamed)
+
+
+def _may_start_after_p(search: Search, pick: Pick) -> bool:
+    is_picked_here = pick.source == OnsetSource.AUTO and not search.is_scanned
+    return is_picked_here and lead_s(search.record, pick.onset_s) <= LONGEST_CODA_S
 
 
 def _starts_after_p(onset: _Onset) -> bool:
@@ -108,8 +114,6 @@ def _starts_after_p(onset: _Onset) -> bool:
 
     The data then start in shaking far above the noise.
     """
-    if onset.time_s - onset.envelope.start_s > LONGEST_CODA_S:
-        return False
     before = onset.envelope.between(0, onset.time_s - 0.6)
     if not len(before):
         return False
