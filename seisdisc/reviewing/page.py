@@ -62,7 +62,7 @@ def _map_points(history: "History", verdicts: Iterable[Verdict]) -> list[tuple[f
     def cell(latitude: Any, longitude: Any) -> Any:
         return np.floor(latitude) * 360 + np.floor(longitude) % 360
 
-    places = np.array([(verdict.latitude, verdict.longitude) for verdict in verdicts], float)
+    places = np.array([(verdict.latitude, verdict.longitude) for verdict in verdicts], float).reshape(-1, 2)
     around = [cell(*np.add(places, (north, east)).T) for north in (-1, 0, 1) for east in (-1, 0, 1)]
     near = np.flatnonzero(np.isin(cell(history.latitude, history.longitude), around))
     near = near[:: len(near) // MOST_MAP_POINTS + 1]

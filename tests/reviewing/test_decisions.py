@@ -225,3 +225,14 @@ def test_the_command_reports_the_catalogues_faults(events, table, tmp_path, monk
         main, ["review", str(events), "-o", str(table), "--catalog", str(tmp_path / "cat.csv")]
     )
     assert "Could not be read (1)" in said.stderr and "Not in the catalogue (2)" in said.stderr
+
+
+def test_a_quiet_day_has_a_page_with_no_events(review, events, table, tmp_path):
+    header = {"sampling_rate": 100, "station": "A", "channel": "HHZ", "starttime": NOON}
+    obspy.Trace(np.random.default_rng(0).normal(size=66_000), header).write(quiet := tmp_path / "quiet.mseed")
+    (past := tmp_path / "past.csv").write_text(
+        f"event,label,time,latitude,longitude\nold,qb,{NOON - 1e6},47,8"
+    )
+    pages = []
+    result = review(lambda tab, _: pages.append(tab.server.page()), quiet, output=table, history=past)
+    assert result.undecided == [] and "No event was found." in pages[0]
