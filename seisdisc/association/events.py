@@ -174,8 +174,9 @@ class _Cut:
 
 def _join_by_time(recordings: Sequence[Recording]) -> None:
     """Join recordings that cover the same time. Where events overlap, those in one folder go together."""
-    folders = split_by((_Cut(each, each.span) for each in recordings if each.span), attrgetter("folder"))
-    in_folders = [cut for cuts in drained(folders) for cut in _overlapping(cuts)]
+    folders = split_by((each for each in recordings if each.span), lambda each: each.first.folder)
+    cuts = ([_Cut(each, each.span) for each in folder if each.span] for folder in drained(folders))
+    in_folders = [cut for in_folder in cuts for cut in _overlapping(in_folder)]
     for cut in in_folders:
         if any(recording.key for recording in cut.recordings):
             _share_key(cut.recordings, Grouping.TIME)

@@ -69,7 +69,7 @@ def _header(traces: Sequence[Trace], span: Span, first_sample: float) -> Header:
         has_pick=any(trace.onset_s is not None for trace in traces),
         origin=next(origins, None) if is_dated else None,
         first_sample=first_sample,
-        rate_hz=max(trace.rate_hz for trace in traces),
+        rate_hz=round(max(trace.rate_hz for trace in traces)),  # Python keeps one copy of a small int.
     )
 
 
