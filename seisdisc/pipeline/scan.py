@@ -33,8 +33,9 @@ from seisdisc.pipeline.scan_tasks import decode_picked, pick_station
 from seisdisc.pipeline.summary import ScanSummary
 from seisdisc.pipeline.workers import Workers, finished_batches
 from seisdisc.scanning.association import associate
+from seisdisc.scanning.events import FoundEvent
 from seisdisc.scanning.picks import MARGIN_S, WINDOW_S, PhasePick
-from seisdisc.scanning.pool import AROUND_S, FoundEvent
+from seisdisc.scanning.pool import AROUND_S
 
 SPAN_S = 90 * WINDOW_S
 """A worker picks one station from one multiple of this time to the next: three hours."""
@@ -98,6 +99,7 @@ def scan(
         if job.within[0] <= found.time < job.within[1]:
             names[name := time_name(math.floor(found.time))] += 1
             events.append(_event(found, name if names[name] == 1 else f"{name}#{names[name]}", index, job))
+    events = [event for event in events if event.records]
     live_s = {
         station: sum(max(min(end, job.within[1]) - max(start, job.within[0]), 0) for start, end in spans)
         for station, spans in coverage.live.items()

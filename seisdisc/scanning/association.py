@@ -11,10 +11,11 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from seisdisc.scanning.coincidence import ByCoincidence
+from seisdisc.scanning.events import FoundEvent
 from seisdisc.scanning.location import Places
 from seisdisc.scanning.moveout import ByMoveout
 from seisdisc.scanning.picks import PhasePick
-from seisdisc.scanning.pool import AROUND_S, FoundEvent, Pool, Proposal, Recording
+from seisdisc.scanning.pool import AROUND_S, Pool, Proposal, Recording
 
 BLOCK_S = 3600.0  # that are associated at a time
 LEAST_ANCHOR = 0.15  # the weight of a P pick that proposes an event

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from seisdisc.scanning.pool import S_ALONE, FoundEvent, Pool, Proposal
+from seisdisc.scanning.events import FoundEvent
+from seisdisc.scanning.pool import S_ALONE, Pool, Proposal
 
 LONGEST_LAG_S, USUAL_LAG_S = 30.0, 10.0  # between the P picks of two stations
 ARRAY_S = 0.5  # Stations whose picks are mostly this near in time may be an array, which feels one lorry.

@@ -8,8 +8,9 @@ import numpy as np
 from seisdisc.core.arrays import rectified
 from seisdisc.core.travel_times import PG_KM_S, S_LAG_OVER_TRAVEL, p_travel_s
 from seisdisc.scanning.coincidence import ByCoincidence
+from seisdisc.scanning.events import FoundEvent
 from seisdisc.scanning.location import Hypocentre, LocalMap, Places, locate, time_error_s
-from seisdisc.scanning.pool import FoundEvent, Pool, Proposal
+from seisdisc.scanning.pool import Pool, Proposal
 
 FACTORS = np.array([1, 1 + S_LAG_OVER_TRAVEL], np.float32)  # the travel times of P and S over P's
 RINGS_KM, AZIMUTHS, DEPTHS_KM = np.geomspace(3, 900, 27), 24, (7.0, 50.0)  # of the trial sources

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from seisdisc.scanning.events import Arrival, FoundEvent
 from seisdisc.scanning.location import Hypocentre
 from seisdisc.scanning.picks import PhasePick
 
@@ -21,30 +21,6 @@ LEAST_ALONE, PER_WEAK_PICK, ENOUGH_ALONE = 0.5, 0.04, 0.75  # at one site, and m
 WEAK = 0.35  # the weight of a pick whose probability is one half
 S_ALONE = 0.4  # what an S counts for where no location bears it out
 SIMULTANEOUS_S = 0.1
-
-
-class Arrival(NamedTuple):
-    """An event's picks at one station, and the station's distance if the event was located."""
-
-    station: str
-    p: PhasePick | None
-    s: PhasePick | None
-    distance_km: float | None = None
-
-
-@dataclass(frozen=True)
-class FoundEvent:
-    """``time`` is the origin if the event was located, and else its first onset. The first arrival is first.
-
-    The epicentre is usually within ``error_km``. ``depth_km`` counts from the stations down.
-    """
-
-    time: float
-    arrivals: tuple[Arrival, ...]
-    latitude: float | None = None
-    longitude: float | None = None
-    error_km: float | None = None
-    depth_km: float | None = None
 
 
 class Proposal(NamedTuple):
@@ -103,7 +79,8 @@ class Pool:
             is_here = np.isin(self.numbers[around], self.numbers[picks])
             weak = np.mean(shares) * np.count_nonzero(is_here & (self.phases[around] == 0) & (others < WEAK))
             least = min(LEAST_ALONE + PER_WEAK_PICK * weak, ENOUGH_ALONE)
-            if (shares * weights) @ np.where(is_p, 1, S_ALONE) >= least * max(seen, 1):
+            scores = shares * weights * np.where(is_p, 1, S_ALONE)
+            if max(scores.sum() / max(seen, 1), scores.max()) >= least:
                 return True
         is_confirmed = seen + self.sites_of(picks[is_p], shares[is_p]) > 3.5  # S alone counts for half a site
         chance = math.log1p(max(others.sum() - weights.sum(), 0))

@@ -131,6 +131,13 @@ def test_one_station_is_enough_where_no_others_could_confirm_it_but_needs_more_a
 
 
 @pytest.mark.parametrize("places", [PLACES, {}])
+def test_a_weak_pick_at_the_second_station_does_not_cost_a_clear_event(places):
+    noisy = [PhasePick(45.0 * n, "XX.S0", "P", 0.2) for n in range(12)]
+    picks = [PhasePick(250, "XX.S0", "P", 0.95), PhasePick(253, "XX.S1", "P", 0.15)]
+    assert [event.time for event in events_of(picks + noisy, places, ["XX.S0", "XX.S1"])] == [250]
+
+
+@pytest.mark.parametrize("places", [PLACES, {}])
 def test_a_spike_that_all_stations_share_is_no_event(places):
     assert (
         events_of([PhasePick(10 + 0.01 * n, name, "P", 0.9) for n, name in enumerate(PLACES)], places) == []
