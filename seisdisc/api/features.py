@@ -1,6 +1,6 @@
 """``seisdisc.features``."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from seisdisc.core.errors import UsageError
+from seisdisc.core.results import EventResult, StationResult
 from seisdisc.core.row import Row
 from seisdisc.io.checked_inputs import checked_inputs
 from seisdisc.io.in_memory import data_frame
@@ -31,11 +32,15 @@ from seisdisc.recipes.registry import make_recipe
 class FeatureSet:
     """``records`` has each usable row, in the order of ``features``. ``columns`` names the values."""
 
-    records: list[Row] = field(repr=False)
+    _results: list[EventResult] = field(repr=False)
     columns: list[str] = field(repr=False)
     recipe: Recipe = field(repr=False)
     summary: Summary
     _load: Callable[[], np.ndarray] = field(repr=False)
+
+    @cached_property
+    def records(self) -> list[Row]:
+        return [record_row(each) for each in _stations(self._results) if each.is_usable]
 
     @cached_property
     def features(self) -> np.ndarray:
@@ -84,12 +89,17 @@ def features(
     found = checked_inputs(inputs, [output, records], settings.files)
     with open_journal(output, resume) as journal:
         done = run(found, job, settings, journal)
-        stations = [each for result in done.results for each in result.with_catalog_label().stations]
-        rows = [record_row(each) for each in stations if each.is_usable]
-        if done.summary.may_write(records):
-            write_table(records, map(record_row, stations))
-        if not (rows and done.summary.may_write(output)):
-            return FeatureSet(rows, columns, chosen, done.summary, done.all_vectors().view)
-        write_features(output, rows, done.vectors(), chosen, columns)
+        results, summary = done.results, done.summary
+        if summary.may_write(records):
+            write_table(records, map(record_row, _stations(results)))
+        if not (summary.usable and summary.may_write(output)):
+            return FeatureSet(results, columns, chosen, summary, done.all_vectors().view)
+        write_features(
+            output, (each for each in _stations(results) if each.is_usable), done.vectors(), chosen, columns
+        )
     written = Path(output).absolute()
-    return FeatureSet(rows, columns, chosen, done.summary, lambda: read_features(written))
+    return FeatureSet(results, columns, chosen, summary, lambda: read_features(written))
+
+
+def _stations(results: Iterable[EventResult]) -> Iterator[StationResult]:
+    return (station for result in results for station in result.with_catalog_label().stations)

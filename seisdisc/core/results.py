@@ -1,6 +1,7 @@
 """What is measured of an event: a result for each station, and the verdict on them all."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from seisdisc.core.event import Event, GivenRecord, Pick
@@ -68,7 +69,7 @@ class EventResult:
     """An event with the results of its stations, skipped ones included."""
 
     event: Event
-    stations: tuple[StationResult, ...]
+    stations: Sequence[StationResult]
 
     def with_event(self, event: Event) -> "EventResult":
         return EventResult(event, tuple(replace(station, event=event) for station in self.stations))

@@ -5,10 +5,10 @@ It is JSON, column by column. Unlike a pickle, that cannot run code when a journ
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import fields, replace
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache
-from itertools import islice
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -73,14 +73,16 @@ def encode(measured: Sequence[MeasuredEvent], events: Sequence[Event]) -> str:
     return json.dumps([changes, list(zip(*(each.given for each in results), strict=True)), columns])
 
 
-def decode(text: str, events: Sequence[Event], keeps_records: bool = False) -> list[EventResult]:
-    """Return the results of a batch's ``events``. Keeping their given records takes much memory."""
-    changes, given_columns, columns = json.loads(text)
-    if not changes:
-        return []
-    givens = map(GivenRecord, *_restored(GivenRecord._fields, given_columns))
-    values = zip(givens, *_restored(_MEASURED, columns), strict=True)
-    results = []
+def decode(
+    text: str, events: Sequence[Event], keeps_records: bool = False, stays_packed: bool = False
+) -> list[EventResult]:
+    """Return the results of a batch's ``events``.
+
+    Keeping their given records takes much memory. Stations that stay packed take a tenth of the usual.
+    """
+    packed = zlib.compress(text.encode(), 1) if stays_packed else b""
+    changes, *columns = json.loads(text)
+    values, results, first = [] if stays_packed else _station_values(*columns), [], 0
     for place, count, name, origin, chosen, by_time in changes:
         event = events[place]
         known = event.catalog if chosen is None else event.candidates[chosen]
@@ -94,10 +96,45 @@ def decode(text: str, events: Sequence[Event], keeps_records: bool = False) -> l
             candidates=(),
             is_matched_by_time=by_time,
         )
-        results.append(
-            EventResult(event, tuple(StationResult(event, *each) for each in islice(values, count)))
-        )
+        places = range(first, first := first + count)
+        if stays_packed:
+            results.append(EventResult(event, _PackedStations(event, packed, places.start, count)))
+        else:
+            results.append(EventResult(event, tuple([StationResult(event, *values[n]) for n in places])))
     return results
+
+
+@dataclass(frozen=True, slots=True)
+class _PackedStations(Sequence[StationResult]):
+    """An event's ``length`` stations from the ``first`` on, in their batch's compressed text."""
+
+    event: Event
+    packed: bytes
+    first: int
+    length: int
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __iter__(self) -> Iterator[StationResult]:
+        values = _unpacked(self.packed)[self.first : self.first + self.length]
+        return (StationResult(self.event, *each) for each in values)
+
+    def __getitem__(self, place: Any) -> Any:
+        return tuple(self)[place]
+
+
+@lru_cache(maxsize=2)
+def _unpacked(packed: bytes) -> list[tuple[Any, ...]]:
+    return _station_values(*json.loads(zlib.decompress(packed))[1:])
+
+
+def _station_values(given_columns: list[list[Any]], columns: list[list[Any]]) -> list[tuple[Any, ...]]:
+    """Return each station's values, in the order of the fields of ``StationResult`` after its event."""
+    if not columns:
+        return []
+    givens = map(GivenRecord, *_restored(GivenRecord._fields, given_columns))
+    return list(zip(givens, *_restored(_MEASURED, columns), strict=True))
 
 
 def _restored(names: Iterable[str], columns: list[list[Any]]) -> list[Iterable[Any]]:

@@ -8,10 +8,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from seisdisc.core.row import Row
+from seisdisc.core.results import StationResult
 from seisdisc.io.cells import as_text, format_number
 from seisdisc.io.outputs import StrPath, atomic
 from seisdisc.io.table import relative_to
@@ -22,10 +23,28 @@ TEXT_ROWS_AT_ONCE = 4096
 ROW_COLUMNS = ("path", "channel", "event", "label", "onset")
 
 
+class _Row(NamedTuple):
+    """What a feature file says of each vector's record."""
+
+    path: str
+    channel: str
+    event: str
+    label: str
+    onset_s: float | None
+
+
 def write_features(
-    path: StrPath, rows: Sequence[Row], vectors: Iterable[np.ndarray], recipe: Recipe, columns: list[str]
+    path: StrPath,
+    results: Iterable[StationResult],
+    vectors: Iterable[np.ndarray],
+    recipe: Recipe,
+    columns: list[str],
 ) -> None:
     """Write CSV if the name ends in ``.csv``, and else an ``.npz`` file. ``vectors`` yields batches."""
+    rows = [
+        _Row(r.given.path, r.given.channel, r.event.id, r.event.label, r.pick and r.pick.onset_s)
+        for r in results
+    ]
     if _is_csv(path):
         _write_csv(path, rows, vectors, columns)
     else:
@@ -48,7 +67,9 @@ def _is_csv(path: StrPath) -> bool:
     return Path(path).suffix.lower() in (".csv", ".txt")
 
 
-def _write_csv(path: StrPath, rows: Sequence[Row], vectors: Iterable[np.ndarray], columns: list[str]) -> None:
+def _write_csv(
+    path: StrPath, rows: Sequence[_Row], vectors: Iterable[np.ndarray], columns: list[str]
+) -> None:
     relative = relative_to(os.path.dirname(os.fspath(path)))
     with (
         atomic(path) as scratch,
@@ -65,7 +86,7 @@ def _write_csv(path: StrPath, rows: Sequence[Row], vectors: Iterable[np.ndarray]
 
 
 def _write_npz(
-    path: StrPath, rows: Sequence[Row], vectors: Iterable[np.ndarray], recipe: Recipe, columns: list[str]
+    path: StrPath, rows: Sequence[_Row], vectors: Iterable[np.ndarray], recipe: Recipe, columns: list[str]
 ) -> None:
     """``numpy.savez`` would need all of it in memory."""
     with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:

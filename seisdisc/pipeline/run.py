@@ -30,6 +30,9 @@ from seisdisc.pipeline.workers import DaskWorkers, LocalWorkers, Workers, finish
 if TYPE_CHECKING:
     from seisdisc.catalogs.reading import Catalog
 
+UNPACKED_RECORDS = 20_000
+"""The results of further records stay compressed in memory, and are unpacked whenever they are used."""
+
 
 @dataclass(frozen=True)
 class Run:
@@ -102,7 +105,7 @@ def _measure(
         keyed_batches(events, inputs, job), process, workers, journal
     ):
         keys.append(key)
-        results += decode(finished.results, batch.events, options.measures_again)
+        results += decode(finished.results, batch.events, options.measures_again, done > UNPACKED_RECORDS)
         done += sum(len(event.records) for event in batch.events)
         options.report("Reading", done, total)
     return results, keys

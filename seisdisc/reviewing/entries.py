@@ -1,5 +1,6 @@
 """The events of the review page, with those that most need an analyst first."""
 
+import heapq
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -89,9 +90,10 @@ class Entry:
 
 def entries_of(classification: Classification) -> list[Entry]:
     """Return the events to list, in order of urgency."""
-    judged = sorted(classification.judged, key=lambda each: natural_order(each.verdict.event))
-    entries = (_entry_of(each, classification) for each in judged)
-    return sorted(entries, key=lambda entry: entry.urgency)[:MOST_EVENTS]
+    entries = (_entry_of(each, classification) for each in classification.judged)
+    return heapq.nsmallest(
+        MOST_EVENTS, entries, lambda each: (each.urgency, natural_order(each.verdict.event))
+    )
 
 
 def _entry_of(judged: Judged, classification: Classification) -> Entry:

@@ -28,6 +28,15 @@ def test_results_depend_neither_on_workers_nor_on_the_order_of_inputs(simulated_
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the fault reaches the workers by forking")
+def test_results_that_stay_packed_in_a_large_run_are_the_same(simulated_manifest, monkeypatch):
+    monkeypatch.setattr("seisdisc.pipeline.batching.BATCH_FILES", (10, 10))
+    usual = seisdisc.classify(simulated_manifest, jobs=1)
+    monkeypatch.setattr("seisdisc.pipeline.run.UNPACKED_RECORDS", 0)
+    packed = seisdisc.classify(simulated_manifest, jobs=1)
+    assert not isinstance(packed.judged[-1].result.stations, tuple)
+    assert (packed.events, packed.records, packed.summary) == (usual.events, usual.records, usual.summary)
+
+
 def test_a_file_that_kills_its_worker_costs_only_itself(simulated_manifest, monkeypatch):
     expected = seisdisc.features(simulated_manifest)
     victim = next(row.path for row in expected.records[20:] if row.path.endswith(".mseed"))
