@@ -43,9 +43,9 @@ def _auc_alone(dataset: Dataset, values: np.ndarray) -> float:
     value_of = np.unique(values[two], return_inverse=True)[1]
     pair_of = np.unique(np.c_[value_of, dataset.blocks[two]], axis=0, return_inverse=True)[1].ravel()
     shares = []
-    for own in (is_explosion, ~is_explosion):
-        in_others = np.bincount(value_of, own)[value_of] - np.bincount(pair_of, own)[pair_of]
-        shares.append(in_others / own.sum() + 1 / len(own))
+    for in_class in (is_explosion, ~is_explosion):
+        in_others = np.bincount(value_of, in_class)[value_of] - np.bincount(pair_of, in_class)[pair_of]
+        shares.append(in_others / in_class.sum() + 1 / len(in_class))
     events, first, event_of = np.unique(dataset.events[two], return_index=True, return_inverse=True)
     p_explosion = np.bincount(event_of, shares[0] / sum(shares)) / np.bincount(event_of)
     measures = measure(is_explosion[first], p_explosion, events)

@@ -119,7 +119,7 @@ def _curve(dataset: Dataset, steps: Sequence[int], made: Sequence[Sequence[Predi
         return plain_values(classes[two] == EXPLOSION_CLASS, p_explosion[two], plan.threshold)
 
     measured = [[values(prediction) for prediction in cycles] for cycles in made]
-    arrays = {name: np.array([[one[name] for one in own] for own in measured]) for name in CURVE_MEASURES}
+    arrays = {name: np.array([[one[name] for one in step] for step in measured]) for name in CURVE_MEASURES}
     return Curve(steps, arrays)
 
 

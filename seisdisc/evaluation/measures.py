@@ -86,8 +86,8 @@ def measure_classes(
 
     def recalls(weights: np.ndarray, halves: np.ndarray) -> dict[str, np.ndarray]:
         each = [
-            _ratio(weights @ (right * own) + half[:, RIGHT], weights @ own + half.sum(axis=1))
-            for own, half in zip(classes, halves.swapaxes(0, 1), strict=True)
+            _ratio(weights @ (right * in_class) + half[:, RIGHT], weights @ in_class + half.sum(axis=1))
+            for in_class, half in zip(classes, halves.swapaxes(0, 1), strict=True)
         ]
         return dict(zip(names, each, strict=True)) | {"balanced_accuracy": np.mean(each, axis=0)}
 
@@ -122,10 +122,10 @@ def _resample(
     for draws in np.array_split(range(RESAMPLES), 1 + RESAMPLES * len(events) // WEIGHTS_AT_ONCE):
         weights = rng.standard_exponential((len(draws), event_of.max(initial=0) + 1))[:, event_of]
         halves = rng.gamma(0.5, size=(len(draws), len(classes), 2)) * varies
-        for own, half in zip(classes, halves.swapaxes(0, 1), strict=True):
-            half *= own.sum() / max(len(np.unique(event_of[own])), 1)
-            keeps_size = np.nan_to_num(_ratio(own.sum(), weights @ own + half.sum(axis=1)))[:, None]
-            weights[:, own] *= keeps_size
+        for in_class, half in zip(classes, halves.swapaxes(0, 1), strict=True):
+            half *= in_class.sum() / max(len(np.unique(event_of[in_class])), 1)
+            keeps_size = np.nan_to_num(_ratio(in_class.sum(), weights @ in_class + half.sum(axis=1)))[:, None]
+            weights[:, in_class] *= keeps_size
             half *= keeps_size
         yield weights, halves
 

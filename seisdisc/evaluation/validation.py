@@ -21,7 +21,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 MOST_THREADS = 8
-"""Each holds its own copies of the features."""
+"""Each thread holds a copy of the features, so more would take too much memory."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def predict_splits(
     predictions = {learner.setup.name: done[n :: len(learners)] for n, learner in enumerate(learners)}
     if any(setup.base == VOTE for setup in setups):
         voters = [made for name, made in predictions.items() if name != MAJORITY]
-        predictions[VOTE] = [_majority_vote(own) for own in zip(*voters, strict=True)]
+        predictions[VOTE] = [_majority_vote(of_split) for of_split in zip(*voters, strict=True)]
     return {setup.name: predictions[setup.name] for setup in setups}
 
 
@@ -61,7 +61,7 @@ def score_predictions(protocol: Protocol, made: Sequence[Prediction], plan: Plan
     for one in made:
         tested = np.flatnonzero(one.split.test).tolist()
         repeats[one.split.repeat].update(zip(tested, one.outcomes, strict=True))
-    outcomes = [[own[index] for index in sorted(own)] for own in repeats]
+    outcomes = [[repeat[index] for index in sorted(repeat)] for repeat in repeats]
     return score(outcomes, protocol.skipped, replace(made[0].calibration, prior=plan.prior), plan.threshold)
 
 
@@ -98,7 +98,10 @@ def _predict(learner: Learner, split: Split) -> Prediction:
 
 
 def _majority_vote(voters: Sequence[Prediction]) -> Prediction:
-    """Take the median log odds, which agree with the majority at any threshold. So must an objection."""
+    """Take the median log odds, which agree with the majority at any threshold.
+
+    A record gets a reason, such as ``unfamiliar``, only if most of the methods give one.
+    """
     medians = np.median([prediction.log_odds for prediction in voters], axis=0).tolist()
     outcomes = []
     for median, *votes in zip(medians, *(prediction.outcomes for prediction in voters), strict=True):

@@ -62,9 +62,9 @@ def _shown_mistake(
     evaluation: Evaluation, method: str, mistake: Mistake, of_others: dict[str, list[Mistake]]
 ) -> ShownMistake:
     scores, dataset = evaluation.methods[method], evaluation.dataset
-    own = np.flatnonzero([row.event == mistake.event for row in scores.rows])
-    log_odds = scores.log_odds[:, own].mean(axis=0)
-    row = scores.rows[own[np.nanargmin(log_odds if mistake.label == EXPLOSION else -log_odds)]]
+    of_event = np.flatnonzero([row.event == mistake.event for row in scores.rows])
+    log_odds = scores.log_odds[:, of_event].mean(axis=0)
+    row = scores.rows[of_event[np.nanargmin(log_odds if mistake.label == EXPLOSION else -log_odds)]]
     places = [(other.event, other.path, other.channel) for other in dataset.rows]
     window = dataset.windows[places.index((row.event, row.path, row.channel))]
     waveform = figure_uri(score_figures.waveform_figure(window, dataset.recipe, mistake.label))

@@ -90,13 +90,13 @@ def _draw_record(figure: SubFigure, view: RecordView, model: Model) -> None:
 def _draw_components(axes: Axes, view: RecordView, record: Record) -> None:
     """Draw the vertical above its horizontals, all on one scale."""
     row, components = view.row, (record, *record.horizontals)
-    spans = [shown_span(own, (row.onset_s or 0) - own.offset_s) for own in components]
+    spans = [shown_span(component, (row.onset_s or 0) - component.offset_s) for component in components]
     apart = 1.6 * max(peak(samples) for _, samples in spans)
-    for n, (own, (time_s, samples)) in enumerate(zip(components, spans, strict=True)):
-        draw_waveform(axes, time_s + own.offset_s, samples / apart - n, row.predicted, row.onset_s)
+    for n, (component, (time_s, samples)) in enumerate(zip(components, spans, strict=True)):
+        draw_waveform(axes, time_s + component.offset_s, samples / apart - n, row.predicted, row.onset_s)
     if row.s_onset_s is not None:
         axes.axvline(row.s_onset_s, color=COLOURS["S"], linewidth=1)
-    codes = [code_of(own.channel) for own in components]
+    codes = [code_of(component.channel) for component in components]
     axes.set_yticks(-np.arange(len(codes)), codes, parse_math=False)
     axes.set(xlabel="seconds from the first sample (high-passed)")
 

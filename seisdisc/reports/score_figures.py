@@ -87,9 +87,9 @@ def reconstruction_figure(evaluation: Evaluation) -> Figure | None:
         limits = [*np.nanpercentile(errors, (0.5, 99.5)), np.median(thresholds)]
         edges = np.histogram_bin_edges(limits, 36).tolist()
         for label, number in CLASS_OF.items():
-            if len(own := errors[(classes == number) & ~np.isnan(errors)].clip(edges[0], edges[-1])):
-                shares = np.full(len(own), 1 / len(own))
-                axes.hist(own, edges, weights=shares, color=COLOURS.get(label, GREY), alpha=0.55, label=label)
+            if len(shown := errors[(classes == number) & ~np.isnan(errors)].clip(edges[0], edges[-1])):
+                shares, colour = np.full(len(shown), 1 / len(shown)), COLOURS.get(label, GREY)
+                axes.hist(shown, edges, weights=shares, color=colour, alpha=0.55, label=label)
         axes.axvspan(*np.clip([min(thresholds), max(thresholds)], edges[0], edges[-1]), color="k", alpha=0.07)
         axes.axvline(np.median(thresholds), color="k", linestyle="--", linewidth=1.2, label="threshold")
         axes.set(title=name, xlabel=meaning, ylabel="share of the class")

@@ -90,7 +90,8 @@ class Waveform:
 
 
 def _scaled(traces: list[Series], gain: float = 1) -> list[Series]:
-    return [(time_s, own * gain / max(peak(samples) for _, samples in traces)) for time_s, own in traces]
+    largest = max((peak(samples) for _, samples in traces), default=1.0)
+    return [(time_s, samples * gain / largest) for time_s, samples in traces]
 
 
 def _between(trace: Series, left_s: float, right_s: float) -> Series:

@@ -121,11 +121,13 @@ class View:
         if not self._traces:
             first_s = self._first / self.record.rate_hz
             length_s = min(LONGEST_SHOWN_S, self.record.duration_s - first_s)
-            for own in (self.record, *self.record.horizontals):
-                first = round((first_s - own.offset_s) * own.rate_hz)
-                stop = first + max(round(length_s * own.rate_hz), 2)
-                samples = self._filters[self._filter](own.between(first, stop), own.rate_hz)
-                self._traces.append((np.arange(first, stop) / own.rate_hz + own.offset_s, samples))
+            for component in (self.record, *self.record.horizontals):
+                first = round((first_s - component.offset_s) * component.rate_hz)
+                stop = first + max(round(length_s * component.rate_hz), 2)
+                samples = self._filters[self._filter](component.between(first, stop), component.rate_hz)
+                self._traces.append(
+                    (np.arange(first, stop) / component.rate_hz + component.offset_s, samples)
+                )
         return self._traces[: None if self.shows_horizontals else 1]
 
     def _fitting(self, width_s: float, longest_s: float) -> float:
@@ -138,7 +140,8 @@ def _outline(record: Record) -> tuple[Series, list[float]]:
     series = [
         thinned(e.start_s + e.block_s * np.arange(len(e.amplitudes)), e.amplitudes, 1500) for e in parts
     ]
-    time_s, amplitudes = np.hstack([np.pad(own, ((0, 0), (0, 1)), constant_values=np.nan) for own in series])
+    time_s, amplitudes = np.hstack([np.pad(xy, ((0, 0), (0, 1)), constant_values=np.nan) for xy in series])
     rises = sorted(rise for part in parts for rise in part.triggers(TRIGGER))[-MOST_CANDIDATES:]
     found = detect_between([(record, at_s - 6, at_s + 1.5) for _, _, at_s in rises])
-    return (time_s, amplitudes), sorted({d.time_s for own in found for d in own if d.probability >= CREDIBLE})
+    credible = {each.time_s for at_rise in found for each in at_rise if each.probability >= CREDIBLE}
+    return (time_s, amplitudes), sorted(credible)
