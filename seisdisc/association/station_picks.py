@@ -6,10 +6,15 @@ from seisdisc.core.catalog import pick_at
 from seisdisc.core.channels import station_of
 from seisdisc.core.event import Event, GivenRecord, Grouping
 from seisdisc.core.row import OnsetSource
+from seisdisc.core.same_event import LONGEST_TRAVEL_S
 
 
 def with_event_picks(given: GivenRecord, event: Event, first_sample: float) -> GivenRecord:
     """Add what the event knows of the record's station. Onsets count from the time ``first_sample``."""
+    if given.s_time and given.s_onset_s is None:
+        p_time = given.onset_time if given.onset_s is None else first_sample + given.onset_s
+        if 0 < given.s_time - (p_time or event.origin.time or first_sample) < LONGEST_TRAVEL_S:
+            given = given._replace(s_onset_s=round(given.s_time - first_sample, 4))
     if event.picks and (pick := pick_at(event.picks, station_of(given.channel))):
         is_scanned = event.grouping == Grouping.SCAN
         if not given.is_onset_given:

@@ -69,6 +69,8 @@ class GivenRecord(NamedTuple):
     """Whether a review has added to it. No ``--onset`` replaces a pick that was made there."""
     is_catalog_pick: bool = False
     """Whether a ``manual`` onset is a catalogue's, and so no work of the analyst at hand."""
+    s_time: float | None = None
+    """A table's S onset in POSIX seconds. It gives ``s_onset_s`` once the first sample is known."""
 
     @property
     def paths(self) -> tuple[str, ...]:

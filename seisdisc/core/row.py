@@ -80,6 +80,8 @@ class Row:
     """The event type in the cell ``label``, where it says more than a class does."""
     catalog_onset_s: float | None = field(default=None, compare=False)
     """The onset that was copied from a catalogue's manual pick."""
+    s_time: float | None = None
+    """The S onset in POSIX seconds, where the table gives it so."""
 
     @property
     def where(self) -> str:

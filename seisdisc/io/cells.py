@@ -95,6 +95,14 @@ def parse_posix_or_time(text: str) -> float:
     return float(text.replace(",", ".")) if _POSIX_TIME.fullmatch(text.strip()) else parse_time(text)
 
 
+def time_or_none(text: str) -> float | None:
+    """As ``parse_posix_or_time``, where a text that cannot be read stands for an unknown time."""
+    try:
+        return parse_posix_or_time(text) if text else None
+    except InputError:
+        return None
+
+
 def parse_time(text: str) -> float:
     """POSIX seconds of a date and time, in UTC unless it gives an offset.
 

@@ -57,10 +57,17 @@ def _onset_merit(row: Row) -> int:
     return 0 if not row.has_onset else 1 if row.onset_source == OnsetSource.AUTO else 2 + row.is_hand_picked
 
 
+def _given_s(row: Row) -> float | None:
+    return None if "s_onset_s" in row.derived else row.s_onset_s
+
+
 def _filled(a: Row, b: Row) -> Row:
     if a.label and b.label and a.label != b.label:
         raise InputError(f"{a.path} is {a.label} in {a.where} and {b.label} in {b.where}; correct one")
-    best = max(a, b, key=_onset_merit)
+    best, other = sorted((a, b), key=_onset_merit, reverse=True)
+    if _given_s(best) is None and (_given_s(other) or 0) > (best.onset_s or 0):
+        still_derived = tuple(name for name in best.derived if name != "s_onset_s")
+        best = replace(best, s_onset_s=other.s_onset_s, derived=still_derived)
     given = {"event": a.given_event or b.given_event, "channel": a.given_channel or b.given_channel}
     derived = [name for name in best.derived if name not in (*given, "label")]
     derived += ["label"] * ("label" in (a if a.label else b).derived)
@@ -71,6 +78,7 @@ def _filled(a: Row, b: Row) -> Row:
         event=given["event"] or a.event or b.event,
         label=a.label or b.label,
         type=a.type or b.type,
+        s_time=best.s_time or other.s_time,
         distance_km=b.distance_km if a.distance_km is None else a.distance_km,
         quality=b.quality if a.quality is None else a.quality,
         rejected=a.rejected or b.rejected,

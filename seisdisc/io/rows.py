@@ -53,6 +53,7 @@ def given_record(row: Row, index: int = 0) -> GivenRecord:
         row.line,
         index,
         is_catalog_pick=row.onset_source == OnsetSource.MANUAL and not row.is_hand_picked,
+        s_time=row.s_time,
     )
 
 

@@ -33,13 +33,16 @@ from seisdisc.io.conventions import event_conventions, read_conventions, with_de
 from seisdisc.io.delimited import HEADER_WITHIN_LINES, folded_name
 from seisdisc.io.edits import ROUNDED_ID, read_derived
 from seisdisc.io.outputs import StrPath, atomic
-from seisdisc.io.pick_tables import pick_columns_of
+from seisdisc.io.pick_tables import COLUMNS as PICK_COLUMNS
+from seisdisc.io.pick_tables import PHASE_COLUMNS, pick_columns_of
 from seisdisc.io.rows import origin_of
 
 NOTE_COLUMNS = ("note", "notes", "comment")
 UNITS = {"s": "s sec secs second seconds", "km": "km kilometres kilometers", "": "utc deg degrees ml mw text"}
 PYOCTO_EVENTS = frozenset(("idx", "time", "picks"))
 OTHER_UNITS = "ms samples min m mi miles"
+TIME_FIELDS = {"onset": "onset_time", "s_onset": "s_time"}
+"""The field that takes an onset's cell if that holds a time of day, and not seconds."""
 
 
 class NotATable(InputError):
@@ -185,8 +188,8 @@ def _name_columns(layout: Layout, line: TableLine) -> None:
             not is_ours or (name != columns[place] and columns[place] in header)
         ):
             columns[place], layout.has_users_results = name, not is_ours
-    for column, synonyms in SYNONYMS.items():
-        for synonym in synonyms.split() + ["idx"] * (column == "event" and set(folded) >= PYOCTO_EVENTS):
+    for column, synonyms in _synonyms_for(set(folded)).items():
+        for synonym in synonyms.split():
             if column not in columns and synonym in folded:
                 columns[folded.index(synonym)] = column
                 layout.synonyms[column] = header[folded.index(synonym)]
@@ -195,6 +198,19 @@ def _name_columns(layout: Layout, line: TableLine) -> None:
     layout.columns = columns
     if "distance_km" not in columns and {"distance", "dist", "distance_m"} & set(folded):
         layout.unread["distance_km"] = f"{line}: a distance is used only from a column named distance_km"
+    if "path" in columns and {"onset", "onset_time"}.isdisjoint(columns) and set(PHASE_COLUMNS) & set(folded):
+        layout.unread["onset"] = f"{line}: a manifest's picks are used only from onset or onset_time"
+
+
+def _synonyms_for(names: set[str]) -> dict[str, str]:
+    """Return the synonyms, with those that only the other names in this header make clear."""
+    synonyms = dict(SYNONYMS)
+    if names >= PYOCTO_EVENTS:
+        synonyms["event"] += " idx"
+    # Beside a phase, a time is a pick's. One for a named station may not hold for the whole file.
+    if not names.isdisjoint(PHASE_COLUMNS) and names.isdisjoint(("onset", *PICK_COLUMNS["station"].split())):
+        synonyms["onset_time"] += f" {PICK_COLUMNS['time']}"
+    return synonyms
 
 
 def _take_units(texts: list[str], layout: Layout, line: TableLine) -> bool:
@@ -221,10 +237,10 @@ def _row(values: list[str], layout: Layout, known: dict[str, Parser], line: Tabl
         if name in layout.synonyms:
             extra[layout.synonyms[name]] = value
         if name in known and value:
-            is_time = name == "onset" and ":" in value and not fields.get("onset_time")
-            column = "onset_time" if is_time else name
+            is_time = name in TIME_FIELDS and ":" in value and not fields.get(TIME_FIELDS[name])
+            key, parse = (TIME_FIELDS[name], known["onset_time"]) if is_time else (FIELDS[name], known[name])
             try:
-                fields[FIELDS[column]] = _parsed(known[column], value, line, name)
+                fields[key] = _parsed(parse, value, line, name)
             except InputError as error:
                 if LOOSE.isdisjoint((name, folded_name(layout.synonyms.get(name, "")))):
                     raise

@@ -44,6 +44,18 @@ def archive(tmp_path_factory):
     return lay_out(tmp_path_factory.mktemp("archive"), lambda piece: f"{piece.stats.station}.mseed")
 
 
+@pytest.mark.parametrize("columns", ["phase,onset_time", "phase,time", "p_time,s_time", "onset,s_arrival"])
+def test_a_manifest_with_labels_keeps_its_absolute_s_times(columns, archive, tmp_path):
+    lines = [f"path,event,label,{columns}"]
+    for (event, station, _, s_time), (*_, p_time) in zip(PICKS[::2], PICKS[1::2], strict=True):
+        cells = [f"S,{s_time}", f"P,{p_time}"] if "phase" in columns else [f"{p_time},{s_time}"]
+        lines += [f"{archive}/{station}.mseed,{event},earthquake,{each}" for each in cells]
+    (manifest := tmp_path / "manifest.csv").write_text("\n".join(lines))
+    assert_has_the_picks(seisdisc.classify(manifest, jobs=1))
+    seisdisc.pick(manifest, output=tmp_path / "picks.csv", auto=True, jobs=1)
+    assert_has_the_picks(seisdisc.classify(tmp_path / "picks.csv", jobs=1))
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_each_programs_picks_give_the_events_in_continuous_data(form, archive, tmp_path):
     result = seisdisc.classify(archive, write_picks(tmp_path / "picks.csv", *FORMS[form]), jobs=1)

@@ -3,6 +3,7 @@
 import pytest
 
 from seisdisc.core.errors import InputError
+from seisdisc.io.merge_rows import merge_rows
 from seisdisc.io.rows import event_of
 from seisdisc.io.sac import _location
 from seisdisc.io.table import read_table
@@ -23,6 +24,18 @@ def test_an_s_row_is_never_a_p(table, tmp_path):
     assert [(row.onset_s, row.s_onset_s) for row in rows] == [(10, 14), (None, 15)]
     with pytest.raises(InputError, match="row 2 is no P pick"):
         TableText(tmp_path / "a.csv")
+
+
+def test_one_tables_s_fills_anothers_row_unless_it_comes_before_p(table):
+    given = table("path,onset,s_onset\na,10,14\n").rows
+    for onset_s, s_onset_s in ((11, 14), (15, None)):
+        picked = table(f"path,onset,onset_source\na,{onset_s},manual\n").rows
+        assert [(row.onset_s, row.s_onset_s) for row in merge_rows(given, picked)] == [(onset_s, s_onset_s)]
+
+
+def test_picks_that_a_manifest_cannot_use_are_named(table, caplog):
+    assert not table("path,label,station,phase,time\na,eq,RCM,P,2024-03-01T12:30:05\n").rows[0].has_onset
+    assert "only from onset or onset_time" in caplog.text
 
 
 def test_use_and_status_skip_a_row(table):
