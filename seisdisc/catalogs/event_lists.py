@@ -130,9 +130,8 @@ def _in_quakeml_terms(
     """Return the event's type and its certainty, and the origin's evaluation mode and status."""
     kind, implied = read_type(word, is_isc)
     certainty = folded_type(certainty) if folded_type(certainty) in ("known", "suspected") else implied
-    implied_mode, status = EVALUATIONS.get(
-        "rejected" if is_left_out(use, status) else folded_type(status), ("", "")
-    )
+    status = "rejected" if is_left_out(use, status) else folded_type(status)
+    implied_mode, status = EVALUATIONS.get(status, ("", ""))
     mode = implied_mode or EVALUATIONS.get(folded_type(mode), ("", ""))[0]
     if (mode, status) == ("manual", "preliminary"):
         mode = ""
@@ -162,19 +161,13 @@ def _add_event(parameters: Element, found: CatalogEvent, cells: tuple[str, ...])
     event, known = add(parameters, "event", publicID=found.public_id), found.origin
     if place:
         add(add(event, "description"), "text", place)
-    # QuakeML has no origin without a place, so such a one is an extension.
-    origin = add(event, "origin", publicID=local_id("origin", found.name))
-    add(add(origin, "time"), "value", format_time(known.time or 0.0))
-    depth_m = known.depth_km and known.depth_km * 1000
-    for key, value in (("latitude", known.latitude), ("longitude", known.longitude), ("depth", depth_m)):
-        if value is not None:
-            add(add(origin, key), "value", format_number(value))
+    origin = quakeml.add_origin(event, found.name, known)
     for tag, text in zip(("evaluationMode", "evaluationStatus"), evaluation, strict=True):
         if text:
             add(origin, tag, text)
     if known.place:
         add(event, "preferredOriginID", origin.get("publicID"))
-    else:
+    else:  # QuakeML has no origin without a place.
         quakeml.make_ours(origin)
     if known.magnitude is not None:
         magnitude = add(event, "magnitude", publicID=local_id("magnitude", found.name))

@@ -1,13 +1,12 @@
 """Writing the events of a run that had no catalogue as a new one, in QuakeML."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from lxml import etree
 
 from seisdisc.catalogs.annotation import annotate
-from seisdisc.catalogs.quakeml import OURS, Element, add, events_of
+from seisdisc.catalogs.quakeml import Element, add, add_origin, events_of, local_id, new_catalog
 from seisdisc.catalogs.reading import Catalog
 from seisdisc.core.catalog import pick_at
 from seisdisc.core.event import Grouping
@@ -17,7 +16,6 @@ from seisdisc.core.row import OnsetSource
 from seisdisc.io.cells import format_time
 from seisdisc.io.outputs import StrPath
 
-QUAKEML, BED = "http://quakeml.org/xmlns/quakeml/1.2", "http://quakeml.org/xmlns/bed/1.2"
 MODES = {OnsetSource.AUTO: "automatic", OnsetSource.MANUAL: "manual"}
 NOT_PICKED = OnsetSource.FIXED, OnsetSource.PREDICTED
 
@@ -26,12 +24,11 @@ def write_new_catalog(
     output: StrPath, judged: Sequence[tuple[EventResult, Verdict]], settings: Mapping[str, str]
 ) -> None:
     """Write each event with its picks, its verdict and, if it has a place, its origin."""
-    root = etree.Element(f"{{{QUAKEML}}}quakeml", nsmap={None: BED, "q": QUAKEML, "seisdisc": OURS})
-    parameters = etree.SubElement(root, f"{{{BED}}}eventParameters", publicID="smi:local/seisdisc/catalog")
+    parameters = new_catalog()
     judged = sorted(judged, key=lambda pair: (pair[1].time or 0.0, pair[1].event))
     for result, _ in judged:
         _add_event(parameters, result)
-    etree.indent(root)
+    etree.indent(parameters.getparent())
     known = events_of(parameters)
     pairs = [
         (replace(result.event, catalog=each), verdict)
@@ -42,26 +39,18 @@ def write_new_catalog(
 
 def _add_event(parameters: Element, result: EventResult) -> None:
     event, origin = result.event, result.event.origin
-    # QuakeML allows few characters in an id, so any other name is kept in a description.
-    is_plain = event.id.isascii() and event.id.replace("_", "").replace("-", "").isalnum()
-    name = event.id if is_plain else hashlib.sha256(ascii(event.id).encode()).hexdigest()[:16]
-    element = add(parameters, "event", publicID=f"smi:local/event/{name}")
+    element = add(parameters, "event", publicID=local_id("event", event.id))
     add(add(element, "description"), "text", event.id)
     arrivals: list[tuple[str, str, float | None]] = []
     for station in result.stations:
         for phase, time, mode in _onsets(station):
-            pick_id = f"smi:local/pick/{name}/{len(arrivals) + 1}"
+            pick_id = f"{local_id('pick', event.id)}/{len(arrivals) + 1}"
             _add_pick(add(element, "pick", publicID=pick_id), station, phase, time, mode)
             arrivals.append((pick_id, phase, station.given.distance_km))
     if origin.time is None or not origin.place:
         return
-    add(element, "preferredOriginID", origin_id := f"smi:local/origin/{name}")
-    located = add(element, "origin", publicID=origin_id)
-    add(add(located, "time"), "value", format_time(origin.time))
-    depth_m = origin.depth_km and round(1000 * origin.depth_km)
-    for quantity, value in zip(("latitude", "longitude", "depth"), (*origin.place, depth_m), strict=True):
-        if value is not None:
-            add(add(located, quantity), "value", str(value))
+    located = add_origin(element, event.id, origin)
+    add(element, "preferredOriginID", located.get("publicID"))
     if event.grouping != Grouping.SCAN:
         return
     add(add(located, "originUncertainty"), "horizontalUncertainty", str(round(1000 * (event.error_km or 0))))

@@ -4,7 +4,6 @@ It stays an XML tree from reading to writing: ObsPy's event objects drop what th
 events with an unusual type included.
 """
 
-import math
 import re
 from collections import Counter
 from dataclasses import replace
@@ -19,7 +18,7 @@ from seisdisc.core.errors import InputError
 from seisdisc.core.labels import CLASS_OF_TYPE, EARTHQUAKE, QUAKEML_TYPES, read_type, type_named
 from seisdisc.core.origin import Origin
 from seisdisc.core.record import KM_PER_DEGREE
-from seisdisc.io.cells import format_time, parse_time
+from seisdisc.io.cells import format_number, format_time, number_or_none, time_or_none
 
 Element: TypeAlias = etree._Element
 
@@ -83,6 +82,17 @@ def add(parent: Element, name: str, text: str | None = None, **attributes: str) 
         last.addnext(child)
         child.tail, last.tail = last.tail, parent.text
     return child
+
+
+def add_origin(event: Element, name: str, known: Origin) -> Element:
+    """Add an origin with the time, place and depth that are known."""
+    origin = add(event, "origin", publicID=local_id("origin", name))
+    add(add(origin, "time"), "value", format_time(known.time or 0.0))
+    depth_m = known.depth_km and known.depth_km * 1000
+    for key, value in (("latitude", known.latitude), ("longitude", known.longitude), ("depth", depth_m)):
+        if value is not None:
+            add(add(origin, key), "value", format_number(value))
+    return origin
 
 
 def append_event(parameters: Element, event: Element) -> None:
@@ -157,9 +167,9 @@ def _in_quakeml(kind: str) -> str:
     """Return the nearest type that QuakeML has. An unknown word has none, and is never "other event"."""
     if kind not in CLASS_OF_TYPE:
         return ""
-    return (
-        kind if kind in QUAKEML_TYPES else EARTHQUAKE if CLASS_OF_TYPE[kind] == EARTHQUAKE else "other event"
-    )
+    if kind in QUAKEML_TYPES:
+        return kind
+    return EARTHQUAKE if CLASS_OF_TYPE[kind] == EARTHQUAKE else "other event"
 
 
 def set_type(event: Element, kind: str, certainty: str) -> None:
@@ -187,7 +197,7 @@ def origin_of(origin: Element | None) -> Origin:
 
 def _event(event: Element) -> CatalogEvent:
     if (origin := _preferred(event, "origin", "preferredOriginID")) is None:
-        origin = event.find(f"{{{OURS}}}origin")  # A list's event with no place.
+        origin = event.find(f"{{{OURS}}}origin")  # An origin with no place is kept as an extension.
     known, depth_m = origin_of(origin), _number(origin, "depth", "value")
     magnitude = _number(_preferred(event, "magnitude", "preferredMagnitudeID"), "mag", "value")
     public_id = event.get("publicID", "").strip()
@@ -237,10 +247,8 @@ def _picks(event: Element, origin: Element | None) -> tuple[CatalogPick, ...]:
         phase = first_phase(text_of(arrival, "phase") or text_of(element, "phaseHint"))
         if phase and (pick := _pick(element, arrival)):
             # In a Nordic file, 4 is no weight, and 9 says that the station's clock is wrong.
-            is_weightless = _number(arrival, "timeWeight") == 0 or element.findtext(_NORDIC_WEIGHT) in (
-                "4",
-                "9",
-            )
+            nordic_weight = element.findtext(_NORDIC_WEIGHT)
+            is_weightless = _number(arrival, "timeWeight") == 0 or nordic_weight in ("4", "9")
             if pick.manual or not (is_weightless or (arrivals and arrival is None)):
                 rank = is_weightless, arrival is None, not pick.manual, pick.time
                 ranked.append((rank, phase, pick))
@@ -260,18 +268,11 @@ def _pick(pick: Element, arrival: Element | None) -> CatalogPick | None:
 
 
 def _time(parent: Element | None, *path: str) -> float | None:
-    try:
-        return parse_time(text_of(parent, *(path or ("time", "value"))))
-    except InputError:
-        return None
+    return time_or_none(text_of(parent, *(path or ("time", "value"))))
 
 
 def _number(parent: Element | None, *path: str) -> float | None:
-    try:
-        value = float(text_of(parent, *path))
-    except ValueError:
-        return None
-    return value if math.isfinite(value) else None
+    return number_or_none(text_of(parent, *path))
 
 
 def _known_number(parent: Element | None, *path: str) -> float | None:

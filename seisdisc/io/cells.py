@@ -46,6 +46,15 @@ def format_number(value: float | None) -> str:
     return "" if value is None or not math.isfinite(value) else f"{value:z.6f}".rstrip("0").rstrip(".")
 
 
+def number_or_none(text: str) -> float | None:
+    """Return a number as programs write it, or ``None`` for any other text, NaN and infinity."""
+    try:
+        value = float(text)
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
+
+
 def parse_number(text: str, *, decimal_comma: bool = False) -> float:
     """``decimal_comma`` says that a comma cannot be a thousands separator in this table."""
     if not decimal_comma and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from operator import itemgetter
 from typing import Any
 
 from seisdisc.core.errors import InputError
-from seisdisc.io.cells import NO_VALUE, parse_number
+from seisdisc.io.cells import NO_VALUE, number_or_none, parse_number
 
 HEADER_WITHIN_LINES = 30
 PLACE_COLUMNS = {"latitude": "latitude lat", "longitude": "longitude lon long lng"}
@@ -20,7 +19,7 @@ PLACE_COLUMNS = {"latitude": "latitude lat", "longitude": "longitude lon long ln
 
 @lru_cache(maxsize=1024)
 def folded_name(name: str) -> str:
-    """ "Onset (s)" is ``onset``, and "Origin time, UTC" is ``origin_time``."""
+    """Return a column's name in our spelling: ``Origin time, UTC`` becomes ``origin_time``."""
     return re.sub(r"_(s|sec|seconds|utc|deg)$", "", re.sub(r"[\W_]+", "_", name.casefold()).strip("_"))
 
 
@@ -84,11 +83,8 @@ def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
 
 def optional_number(cell: str) -> float | None:
     """Return the number in a cell, or ``None`` for a word such as ``NA``. The usual form is tried first."""
-    try:
-        if math.isfinite(value := float(cell)):
-            return value
-    except ValueError:
-        pass
+    if (value := number_or_none(cell)) is not None:
+        return value
     text = cell.strip().removesuffix("°")
     return None if text.lower() in NO_VALUE else parse_number(text, decimal_comma=True)
 

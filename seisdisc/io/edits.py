@@ -5,16 +5,14 @@ A cell that no longer agrees with its copy is a person's, and stands.
 """
 
 import re
-from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, unquote
 
-from seisdisc.core.errors import InputError, Unusable
+from seisdisc.core.errors import Unusable
 from seisdisc.core.event import GivenRecord
 from seisdisc.core.reasons import Reason
 from seisdisc.core.row import OnsetSource, Row
-from seisdisc.io.cells import format_number, parse_number, parse_time
+from seisdisc.io.cells import format_number, parse_number, time_or_none
 
 ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")  # What a spreadsheet makes of a long number.
 SAME_ONSET_S = 0.011  # A spreadsheet may round an onset to two decimals.
@@ -49,7 +47,8 @@ def read_derived(fields: dict[str, Any], extra: dict[str, str]) -> None:
     if fields.get("onset_source") == OnsetSource.MANUAL:
         names = [name for name in names if name != "onset_s"]
     if extra.get("catalog_pick_mode") == "manual" and (onset_s := fields.get("onset_s")) is not None:
-        copied_s = _time_of(extra, "catalog_pick") - _time_of(extra, "start")
+        pick_time, start = (time_or_none(extra.get(name, "")) or 0.0 for name in ("catalog_pick", "start"))
+        copied_s = pick_time - start
         fields["catalog_onset_s"] = onset_s if abs(onset_s - copied_s) <= SAME_ONSET_S else None
     if "catalog_label" in extra:
         names = [name for name in names if name != "label"]
@@ -73,13 +72,7 @@ def is_pick_typed(row: Row, name: str) -> bool:
 
 def time_in(row: Row, column: str) -> float:
     """Return the time in one of the columns that ``collect`` adds, or 0."""
-    return _time_of(row.extra, column)
-
-
-def _time_of(extra: Mapping[str, str], column: str) -> float:
-    with suppress(InputError):
-        return parse_time(extra.get(column, ""))
-    return 0.0
+    return time_or_none(row.extra.get(column, "")) or 0.0
 
 
 def with_edited_onset(given: GivenRecord, first_sample: float, rate_hz: float) -> GivenRecord:

@@ -18,7 +18,7 @@ from seisdisc.core.reasons import Reason
 from seisdisc.core.record import KM_PER_DEGREE, Trace, channel_id, great_circle_km
 from seisdisc.core.row import OnsetSource, Row, TableLine
 from seisdisc.io import limits
-from seisdisc.io.cells import parse_time
+from seisdisc.io.cells import number_or_none, time_or_none
 
 TRACE_MARK = ".hdf5#"
 CARRIED = ("split", "source_type")
@@ -34,7 +34,7 @@ _WAVEFORMS = re.compile(r"(.*)waveforms([^/\\]*)\.hdf5", re.DOTALL)
 
 
 def files_of_set(path: str) -> tuple[str, str] | None:
-    """The metadata and the waveforms of a set or of one of its chunks, given either."""
+    """Return the metadata and the waveforms of a set or of one of its chunks, given either."""
     found = path.endswith((".csv", ".hdf5")) and (_METADATA.fullmatch(path) or _WAVEFORMS.fullmatch(path))
     if found:
         files = f"{found[1]}metadata{found[2]}.csv", f"{found[1]}waveforms{found[2]}.hdf5"
@@ -44,13 +44,13 @@ def files_of_set(path: str) -> tuple[str, str] | None:
 
 
 def holding_file(path: str) -> str:
-    """The file on disk that holds what a path names."""
+    """Return the file on disk that holds what a path names."""
     before, mark, name = path.rpartition(TRACE_MARK)
     return before + ".hdf5" if mark and os.sep not in name else path
 
 
 def read_rows(table: str, waveforms: str) -> Iterator[Row]:
-    """A row for each trace."""
+    """Yield a row for each trace."""
     try:
         layout = _data_format(waveforms, os.stat(waveforms).st_mtime_ns)
     except OSError:  # Each trace will say what is wrong with the file, and other chunks go on.
@@ -79,7 +79,7 @@ def read_rows(table: str, waveforms: str) -> Iterator[Row]:
 
 
 def read_trace(path: str) -> list[Trace]:
-    """One trace for each component. Only that part is read of its block."""
+    """Return one trace for each component, without reading the other traces of its block."""
     waveforms = holding_file(path)
     if not (files := files_of_set(waveforms)):
         raise Unusable(Reason.MISSING, "the set's waveforms file, or the metadata beside it, is not there")
@@ -150,7 +150,7 @@ def _samples(waveforms: str, name: str) -> Any:
 
 @lru_cache(maxsize=4)
 def _index(table: str, _changed_ns: int) -> dict[str, int]:
-    """Where each trace's row begins. That is all that a worker holds of the table."""
+    """Return the byte at which each trace's row begins, so that a worker need not hold the table."""
     index: dict[str, int] = {}
     for offset, cells in _metadata_rows(table):
         index.setdefault(cells["trace_name"], offset)
@@ -169,7 +169,7 @@ def _data_format(waveforms: str, _changed_ns: int) -> Cells:
 
 
 def _open(waveforms: str) -> Any:
-    """Opened for each trace, so that no handle crosses a fork; unlocked, as read-only shares need."""
+    """Open the file without a lock, which read-only shares refuse. No handle is kept across a fork."""
     try:
         import h5py
     except ImportError as error:
@@ -183,7 +183,7 @@ def _shared(*values: str | None) -> dict[str, str]:
 
 
 def _metadata_rows(path: str, offset: int = 0) -> Iterator[tuple[int, Cells]]:
-    """Each row's place in the file, in bytes, and its cells that hold a value; from ``offset`` on."""
+    """Yield each row's first byte and its cells that hold a value, from the byte ``offset`` on."""
     try:
         with open(path, "rb") as file:
             # Line by line, so that the file's position is always that of the next row.
@@ -205,18 +205,11 @@ def _metadata_rows(path: str, offset: int = 0) -> Iterator[tuple[int, Cells]]:
 
 
 def _number(cells: Cells, name: str) -> float | None:
-    try:
-        value = float(cells.get(name, "nan"))
-    except ValueError:
-        return None
-    return value if math.isfinite(value) else None
+    return number_or_none(cells.get(name, "nan"))
 
 
 def _time(cells: Cells, name: str) -> float | None:
-    try:
-        return parse_time(cells[name])
-    except (KeyError, InputError):
-        return None
+    return time_or_none(cells.get(name, ""))
 
 
 def _is_noise(cells: Cells) -> bool:
@@ -224,7 +217,7 @@ def _is_noise(cells: Cells) -> bool:
 
 
 def _label(cells: Cells) -> str:
-    """No label where a type is not known to us, or where the set's two kinds of type disagree."""
+    """Return the class, or nothing if the type is unknown or the set's two type columns disagree."""
     if _is_noise(cells):
         return OTHER
     kinds = [cells[name] for name in ("source_type", "source_type_pnsn_label") if name in cells]

@@ -6,6 +6,7 @@ import itertools
 import logging
 import os
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -68,6 +69,18 @@ class Layout:
     has_results: bool = False
     keeps_cells: bool = True
     cells: dict[TableLine | None, list[str]] = field(default_factory=dict)
+    has_bom: bool = False
+    """Whether the file starts with a byte order mark, which Excel needs to read accents."""
+
+    def head(self, added: Sequence[str]) -> str:
+        """Return the text above the first row, with the ``added`` columns at the end."""
+        units = self.line([*self.units, *[""] * len(added)]) if self.units else ""
+        return "\ufeff" * self.has_bom + self.title + self.line([*self.header, *map(as_text, added)]) + units
+
+    def line(self, values: Iterable[str]) -> str:
+        text = io.StringIO()
+        csv.writer(text, delimiter=self.delimiter).writerow(values)
+        return text.getvalue()
 
 
 class Table(NamedTuple):
@@ -86,9 +99,11 @@ def read_table(path: StrPath, layout: Layout | None = None) -> Table:
     """
     if pick_columns_of(path := os.fspath(path)):
         raise NotATable(f"{path} has a row for each phase, and is only read; name another file")
+    layout = layout or Layout(keeps_cells=False)
     try:
-        with open(path, encoding="utf-8-sig", newline="") as file:
-            return _table(file, path, os.path.dirname(path), layout or Layout(keeps_cells=False))
+        with open(path, "rb") as raw, io.TextIOWrapper(raw, "utf-8-sig", newline="") as file:
+            layout.has_bom = raw.peek().startswith(BOM_UTF8)
+            return _table(file, path, os.path.dirname(path), layout)
     except UnicodeDecodeError as error:
         raise InputError(f'{path} is not UTF-8 text; save it as "CSV UTF-8"') from error
     except OSError as error:
@@ -158,7 +173,7 @@ def _table(file: TextIO, name: str, folder: str, layout: Layout) -> Table:
 def _find_header(file: TextIO, path: str, layout: Layout) -> int:
     """Return the number of the first line that names the path, or the event and its label or note.
 
-    Failing that, a line that names the event will do. A title may name the event too, and a note a path.
+    A line that names only the event is a last resort, because a title may hold that word too.
     """
     lines = list(itertools.islice(iter(lambda: file.readline(100_000), ""), HEADER_WITHIN_LINES))
     paths, events = ({column, *SYNONYMS[column].split()} for column in ("path", "event"))
@@ -290,7 +305,7 @@ def _parsed(parse: Callable[[Any], Any], value: Any, line: TableLine | None, col
 
 
 def resolver(folder: str) -> Callable[[str], str]:
-    """Turn a table's paths into ones that open from the working folder."""
+    """Return a function that turns a table's paths into ones that open from the working folder."""
     real = os.path.realpath(folder)
     climbs_from = folder if real == os.path.abspath(folder) else real  # ".." leaves a link by its target.
 
@@ -303,7 +318,7 @@ def resolver(folder: str) -> Callable[[str], str]:
 
 
 def relative_to(folder: str) -> Callable[[str], str]:
-    """Turn paths that open from the working folder into those of a table in ``folder``."""
+    """Return the inverse of ``resolver``: a function that gives paths as a table in ``folder`` has them."""
     real = os.path.realpath(folder)
 
     @cache

@@ -1,9 +1,7 @@
 """A table that is updated in place. Its title, its header and the wording of its cells stay as they were."""
 
-import csv
-import io
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from seisdisc.core.errors import InputError
 from seisdisc.core.row import OnsetSource, Row
@@ -41,8 +39,7 @@ class TableText:
         self._added += [
             name for name in dict.fromkeys(n for row in rows for n in row.extra) if name not in named
         ]
-        units = self._csv([*layout.units, *[""] * len(self._added)]) if layout.units else ""
-        return layout.title + self._csv([*layout.header, *map(as_text, self._added)]) + units
+        return layout.head(self._added)
 
     def line(self, row: Row) -> str:
         """Return the row's line under the last ``head``."""
@@ -62,17 +59,12 @@ class TableText:
             is_read = name in self._ours and name not in RESULTS and name not in stale
             if not name or (is_read and getattr(saved, FIELDS[name]) == getattr(row, FIELDS[name])):
                 new[name] = text
-        return self._csv(new.get(name, "") for name in (*self._layout.columns, *self._added))
+        return self._layout.line(new.get(name, "") for name in (*self._layout.columns, *self._added))
 
     def write(self, rows: Sequence[Row]) -> None:
         with atomic(self.path) as scratch:
             text = self.head(rows) + "".join(map(self.line, rows))
             scratch.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
-
-    def _csv(self, values: Iterable[str]) -> str:
-        line = io.StringIO()
-        csv.writer(line, delimiter=self._layout.delimiter).writerow(values)
-        return line.getvalue()
 
 
 def _is_number(row: Row, column: str) -> bool:

@@ -1,8 +1,5 @@
 """The table of events that holds an analyst's decisions. What a person added to it is kept as it is."""
 
-import codecs
-import csv
-import io
 from collections.abc import Mapping, Sequence
 
 from seisdisc.association.decisions import rows_by_event
@@ -80,14 +77,7 @@ class Decisions:
                 says_more = any(cell for name, cell in zip(names, cells, strict=False) if name not in COLUMNS)
                 if number in self._added and not (decision.type or decision.note or says_more):
                     del lines[key]
-        text = io.StringIO()
-        units = [layout.units + [""] * len(added)] if layout.units else []
-        writer = csv.writer(text, delimiter=layout.delimiter)
-        writer.writerows([layout.header + added, *units, *lines.values()])
-        mark = "\ufeff" * (self._content or b"").startswith(
-            codecs.BOM_UTF8
-        )  # Excel needs it to read accents.
-        self.file.write([mark, layout.title, text.getvalue()])
+        self.file.write([layout.head(added), *map(layout.line, lines.values())])
         for number, (result, _) in changes.items():
             self.accounts[number] = result.account
         self.read()
@@ -101,7 +91,7 @@ class Decisions:
 
 
 def _decided_cells(decision: EventRow, names: Sequence[str]) -> dict[str, str]:
-    """A note that is cleared is cleared in all the columns from which one is read."""
+    """Return the cells of a decision. An empty note clears every column from which a note is read."""
     cells = {name: "" for name in NOTE_COLUMNS if name in names and not decision.note}
     cells |= {"label": decision.type, "note": decision.note, "analyst": decision.analyst}
     cells["decided_at"] = f"{format_time(decision.decided_at)[:19]}Z" if decision.decided_at else ""
