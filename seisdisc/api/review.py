@@ -91,9 +91,8 @@ def review(
                 os.remove(output)
             raise
         state = ReviewState(result, decisions, picks_file)
-        ReviewServer(state, file.path, _login_name() if analyst is None else analyst.strip()).run(
-            port, announce
-        )
+        name = _login_name() if analyst is None else analyst.strip()
+        ReviewServer(state, file.path, name).run(port, announce)
         state.follow_files()
     decided = [work.decision for work in state.work.values() if work.decision.label]
     undecided = [event for event, work in state.work.items() if not work.decision.label]

@@ -105,7 +105,7 @@ def annotate(
 
 
 def matched_events(judged: Sequence[tuple[Event, Verdict]]) -> dict[int, tuple[Event, Verdict]]:
-    """Return the one of our events that stands for each of the catalogue's. If several could, none does."""
+    """Return our event for each catalogue event, by the latter's ``id()``. An ambiguous match is left out."""
     matched = {}
     for claims in split_by((pair for pair in judged if pair[0].catalog), lambda pair: id(pair[0].catalog)):
         named = [pair for pair in claims if pair[0].catalog and pair[0].id in pair[0].catalog.names]
@@ -118,8 +118,8 @@ def matched_events(judged: Sequence[tuple[Event, Verdict]]) -> dict[int, tuple[E
 def decision_on(event: Event) -> str:
     """Return the type that a person gave the event, if any.
 
-    Where only the time ties the records to the catalogue's event, that keeps its type unless the decision
-    was made on it, and so has its origin.
+    A catalogue event that was matched by time alone keeps its type, unless the decision's row has that
+    event's origin, which shows that the decision was made on it.
     """
     row, known = event.decision, event.catalog
     if not known or not (event.type or (event.label and not event.has_catalog_label)):
@@ -127,7 +127,7 @@ def decision_on(event: Event) -> str:
     is_its_decision = row and row.account.origin.time and match(row.account, known.account) == Match.EXACT
     if event.is_matched_by_time and known.type and not is_its_decision:
         return ""
-    # A folder's name, or a label that comes with no type, is only a class.
+    # The plural is no QuakeML type, so a folder's name or a bare label keeps a more exact type that fits.
     word = row.type if row and row.type else event.type or event.label + "s" * (event.label != OTHER)
     return decided_type(word, known.type)
 
@@ -180,7 +180,7 @@ def _write_decision(event: Element, kind: str, row: EventRow | None) -> None:
 
 def _write_verdict(event: Element, verdict: Verdict, settings: Mapping[str, str]) -> bool:
     """Write the verdict, and return whether it became the event's type."""
-    # A certainty with no type is still somebody's. "Not reported" is no type.
+    # "Not reported" may be replaced. A certainty with no type was set by somebody, and is left alone.
     is_free = not quakeml.type_of(event) and (
         quakeml.text_of(event, "type") or not children(event, "typeCertainty")
     )

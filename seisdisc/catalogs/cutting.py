@@ -53,10 +53,11 @@ class SdsArchive:
                     refusal = Unusable(Reason.UNREADABLE, f"{path}: {fault.reason.sentence}")
             yield request, traces or refusal or []
 
-    def _day_files(self, r: Request) -> list[str]:
+    def _day_files(self, request: Request) -> list[str]:
         """Return the files that may hold the request. A day's last record can run past midnight."""
-        name = f"{r.network}/{r.station}/{r.channel}.D/{r.network}.{r.station}.{r.location}.{r.channel}.D"
-        days = (obspy.UTCDateTime(time) for time in (r.start - 300, r.end + 300))
+        folder = f"{request.network}/{request.station}/{request.channel}.D"
+        name = f"{folder}/{request.name}.{request.location}.{request.channel}.D"
+        days = (obspy.UTCDateTime(time) for time in (request.start - 300, request.end + 300))
         patterns = {f"{day.year}/{name}.{day.year}.{day.julday:03}" for day in days}
         return sorted(path for pattern in patterns for path in glob.glob(pattern, root_dir=self._root))
 
@@ -162,7 +163,7 @@ class Collector:
 
 
 def best_candidate(request: Request, traces: Iterable[Trace], selection: Selection) -> Candidate | Unusable:
-    """Choose as ``classify`` does, except that a gap at the event gives way to the next channel."""
+    """Return the channel that ``classify`` would choose, or the next best if that has a gap at the event."""
     of_station = (trace for trace in traces if trace.is_signal and _is_of_station(trace, request, selection))
     found = by_channel(cut for t in of_station if (cut := t.during(request.start, request.end)).is_signal)
     verticals = [name for name in found if _is_wanted(channels.code_of(name), request, selection)]

@@ -201,9 +201,9 @@ def query_events(query: str) -> list[bytes]:
 def _send(url: str, terms: Mapping[str, Any], body: str) -> requests.Response:
     """Follow redirects on the same host only, and keep the body. ``auth`` keeps ``.netrc`` unread."""
     settings: dict[str, Any] = {"auth": lambda same: same, "allow_redirects": False, "timeout": TIMEOUT_S}
-    settings["headers"] = {"User-Agent": f"seisdisc/{VERSION}"} | (
-        {"Content-Type": "text/plain"} if body else {}
-    )
+    settings["headers"] = {"User-Agent": f"seisdisc/{VERSION}"}
+    if body:
+        settings["headers"]["Content-Type"] = "text/plain"
     for _ in range(MOST_REDIRECTS):
         answer = requests.request("POST" if body else "GET", url, params=terms, data=body, **settings)
         if not answer.is_redirect:

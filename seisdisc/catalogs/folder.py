@@ -36,7 +36,7 @@ class Folder:
         rows = TableText(self.manifest).rows
         self._origins = {row.event: row.origin for row in rows}
         self.horizontals = {os.path.abspath(row.path): row.extra.get("horizontals") for row in rows}
-        """How many the archive had for each file when it was last asked, if it ever was."""
+        """For each file, the number of horizontals that the archive had when it was last asked for them."""
 
     def named(self, events: Iterable[CatalogEvent]) -> list[CatalogEvent]:
         """Return each event once, under a name that no event of another time has, here or in the list."""
@@ -103,7 +103,7 @@ class Folder:
         return [row for row in rows if row.path in fresh]
 
     def list_missing(self, rows: Sequence[Row]) -> None:
-        """Say what the last run could not get, in a table that is no input."""
+        """Write ``not_collected.csv`` with what this run could not get, or else remove it."""
         if not rows:
             self.not_collected.unlink(missing_ok=True)
             return

@@ -46,17 +46,14 @@ def write_copy(
     suggested = 0
     for path, content in files.contents.items():
         lines = nordic.lines_of(content)
-        blocks = nordic.event_lines(lines)
         copy, done = [], 0
-        for block in blocks:
+        for block in nordic.event_lines(lines):
             event_lines = lines[block.start : block.stop]
             if pair := pairs.get((path, block.start)):
                 event_lines, is_suggested = _with_verdict(event_lines, *pair)
                 suggested += is_suggested
             copy += lines[done : block.start]
-            if (
-                block.start == done > 0
-            ):  # A compact file has no room for comments until its events are parted.
+            if block.start == done > 0:  # In a compact file, comments need a blank line between events.
                 copy.append(" " * 80 + _line_end(lines))
             done = block.stop
             copy += event_lines
@@ -84,12 +81,8 @@ def _with_verdict(lines: list[str], event: Event, verdict: Verdict) -> tuple[lis
     if decision and (decision != TYPES.get(letter.upper()) or letter.upper() in "P*"):
         by_class = {EARTHQUAKE: "Q", EXPLOSION: "E"}.get(CLASS_OF_TYPE[decision], "O")
         letter = LETTERS.get(decision, by_class)
-    if (
-        is_suggested := not decision
-        and letter in " U"
-        and verdict.predicted == EXPLOSION
-        and may_suggest(verdict)
-    ):
+    is_suggested = not decision and letter in " U" and verdict.predicted == EXPLOSION and may_suggest(verdict)
+    if is_suggested:
         letter = "P"
         words.append(f"P suggested for '{earlier}'")
     end, start = _line_end(lines), lines[first][: TYPE_COLUMN + 1]

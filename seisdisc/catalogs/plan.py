@@ -18,7 +18,7 @@ ANY = "*"
 FARTHEST_KM = 2000.0
 LONGEST_S = 3600.0
 
-# Anything else would be a pattern, a path or a new line to the archive.
+# An archive would take any other character for part of a pattern or a path, or for a new line.
 _PLAIN_CODE = re.compile(r"(?:(?![/\\.*?\[\],=:])[!-~]){0,8}")
 
 Key = tuple[str, str]
@@ -100,7 +100,7 @@ class Request:
 
 
 Answers = Iterable[tuple[Request, list[Trace] | Unusable]]
-"""Each request once, with traces that may hold other times and channels too."""
+"""An archive's answer to each request. The traces may hold other times and channels too."""
 
 
 def plan_event(

@@ -76,7 +76,7 @@ class Plan:
         for name, (low, high) in LIMITS.items():
             if not low <= (value := getattr(self, name)) <= high:
                 raise UsageError(f"{name.replace('_', '-')} is from {low} to {high}, not {value}")
-        Calibration(1, 0, self.prior, cost=self.cost)  # refuses senseless values
+        Calibration(1, 0, self.prior, cost=self.cost)  # This refuses values that make no sense.
         if self.period_start is not None and self.hold_out != "period":
             raise UsageError("since starts a held-out period, so it needs --hold-out period")
         if self.score_on == "all" and "counter-examples" not in self.experiments:

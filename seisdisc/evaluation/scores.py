@@ -122,7 +122,7 @@ class Scores:
         level, wrong = self.by_event, []
         means = level.p_explosion.mean(axis=0).tolist()
         for event, is_explosion, p in zip(level.events.tolist(), level.is_explosion, means, strict=True):
-            if p < self.threshold if is_explosion else p >= self.threshold:  # NaN is neither.
+            if p < self.threshold if is_explosion else p >= self.threshold:  # False for a skipped event.
                 wrong.append(Mistake(event, EXPLOSION if is_explosion else EARTHQUAKE, p))
         return sorted(wrong, key=lambda mistake: -mistake.doubt)
 

@@ -63,7 +63,7 @@ class Evaluation:
     def differences(self) -> dict[str, Difference]:
         """How far each method is behind the best in balanced accuracy over events, from the best down.
 
-        Both are scored on each resample of the events, so their own intervals may overlap all the same.
+        Both are scored on the same resamples, so one may be behind although their intervals overlap.
         """
         events = {name: scores.events for name, scores in self.methods.items()}
         ranked = sorted(events, key=lambda name: -np.nan_to_num(events[name]["balanced_accuracy"]))

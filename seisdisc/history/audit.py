@@ -109,7 +109,7 @@ def _groups(history: History, weights: np.ndarray) -> Iterator[list[int]]:
 
 
 def _is_in_working_hours(times: np.ndarray, working: np.ndarray) -> bool:
-    """A binomial test that counts days and not events, so that one afternoon's swarm proves nothing."""
+    """Apply a binomial test to days and not to events, so that one afternoon's swarm proves nothing."""
     from scipy.special import bdtrc  # `inspect` of a waveform need not wait for SciPy.
 
     if working.mean() < LEAST_SHARE:

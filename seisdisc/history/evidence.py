@@ -75,7 +75,10 @@ def weigh(
 
 
 def _origins(results: Sequence[EventResult]) -> list[Origin]:
-    """With no origin the first onset gives the time, unless its file's start is only a placeholder."""
+    """Return each event's origin. One with no time takes that of its first onset.
+
+    An onset is not used if its file's start time is a placeholder: midnight, or shared by many events.
+    """
     onsets = [
         [
             (s.onset_time, round(s.onset_time - s.pick.onset_s, 3))
@@ -93,12 +96,8 @@ def _origins(results: Sequence[EventResult]) -> list[Origin]:
             for time, start in of_event
             if time - start > CONTINUOUS_S or (start % SECONDS_PER_DAY and uses[start] <= MOST_VERSIONS)
         )
-        time = (
-            event.origin.time
-            or (event.decision and event.decision.origin.time)
-            or min(believed, default=None)
-        )
-        origins.append(replace(event.origin, time=time))
+        given = event.origin.time or (event.decision and event.decision.origin.time)
+        origins.append(replace(event.origin, time=given or min(believed, default=None)))
     return origins
 
 

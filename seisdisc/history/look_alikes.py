@@ -131,7 +131,7 @@ class Archive:
     def matches(
         self, records: Sequence[StationResult], files: Files, left_out: Collection[int]
     ) -> tuple[list[LookAlike], set[int]]:
-        """Return each class's best match of an event's records, best first, and the event's own copies."""
+        """Return each class's best match of the records, best first, and the past events that are copies."""
         found = [match for record in records for match in self._correlate(record, files, left_out)]
         copies = {match.past.number for match in found if _is_copy(match)}
         by_class: dict[str, LookAlike] = {}

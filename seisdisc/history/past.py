@@ -101,9 +101,8 @@ def read_history(past: Past, automatic: bool = False, jobs: int = 1) -> History:
         for entry in entries
         if entry.label not in (EARTHQUAKE, EXPLOSION)
     )
-    left_out = "; left out: " * bool(whys) + ", ".join(
-        f"{count:,} {why}" for why, count in whys.most_common()
-    )
+    counts = ", ".join(f"{count:,} {why}" for why, count in whys.most_common())
+    left_out = counts and f"; left out: {counts}"
     if not entries:
         raise InputError(f"the history {name} holds no events; name a catalogue, a table or a folder of them")
     if not labelled:

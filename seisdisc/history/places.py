@@ -14,7 +14,7 @@ FEW_EVENTS = 5
 SCALE_WEIGHT = 0.6  # The two scales are far from independent.
 EMPTY_PLACE = 0.02  # The density that each class has everywhere, in events.
 RECENT_WEIGHT, RECENT_DAYS = 300.0, 7.0
-"""An event of the same hour counts for so many more, and that falls by 1/e in so many days."""
+"""The extra weight of a past event at the same time, and the days in which that weight falls to 1/e."""
 MOST_RECENT = 1000
 CELLS_A_WIDTH, CELLS_A_TILE, NEAR_TILES = 4, 16, 4
 
@@ -63,11 +63,8 @@ class Places:
         counts = [
             np.bincount(numbers[members], minlength=len(codes)) for members in (~is_explosion, is_explosion)
         ]
-        return (
-            self._centres(self._points[:, self._is_located][:, firsts], cells),
-            np.array(counts, float),
-            codes,
-        )
+        centres = self._centres(self._points[:, self._is_located][:, firsts], cells)
+        return centres, np.array(counts, float), codes
 
     def _centres(self, points: np.ndarray, cells: int) -> np.ndarray:
         return (np.floor(points / self._cell_km).astype(int) // cells + 0.5) * cells * self._cell_km

@@ -31,7 +31,7 @@ class Smoothing:
 
 
 class TimeAndPlace:
-    """A history, made ready to be asked about many events."""
+    """A history's counts by time and place, from which each new event's evidence is read."""
 
     def __init__(self, history: History, smoothing: Smoothing) -> None:
         self._smoothing, self._places = smoothing, Places(history, smoothing.width_km)
@@ -66,9 +66,8 @@ def _time_evidence(week_bin: int, counts: np.ndarray, width_h: float) -> float:
     # but anything sharper is a swarm that will not come again at that hour.
     usual_hours, usual_days = _densities(earthquakes, WIDTHS_H[0], is_idle)
     usual = np.clip(usual_hours[quarter], 1, 2.4) * np.clip(usual_days[day], 1, 1.4)
-    return float(
-        sample_weight(earthquakes.sum(), explosions.sum()) * math.log(hours[quarter] * days[day] / usual)
-    )
+    weight = sample_weight(earthquakes.sum(), explosions.sum())
+    return float(weight * math.log(hours[quarter] * days[day] / usual))
 
 
 def choose_smoothing(history: History) -> Smoothing:
@@ -106,9 +105,8 @@ def _densities(counts: np.ndarray, width_h: float, is_idle: np.ndarray) -> tuple
     """Return how much commoner than average each time of day is, and each weekday. Neither is ever 0."""
     total, days = counts.sum(), counts.sum(1)
     # It takes some hundred events to tell one working day from another.
-    days = (total * days + 100 * np.where(is_idle, days[is_idle].mean(), days[~is_idle].mean())) / (
-        total + 100
-    )
+    usual = np.where(is_idle, days[is_idle].mean(), days[~is_idle].mean())
+    days = (total * days + 100 * usual) / (total + 100)
     return (_hour_kernel(width_h) @ counts.sum(0) + 2) / (total + 2), (7 * days + 7) / (total + 7)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from operator import itemgetter
-from typing import Any
+from typing import Any, Self
 
 from seisdisc.core.errors import InputError
 from seisdisc.io.cells import NO_VALUE, number_or_none, parse_number
@@ -29,18 +29,20 @@ class Columns:
 
     header: list[str]
     places: dict[str, int]
-    line_number: int = 1
-    delimiter: str = ","
+    line_number: int
+    delimiter: str
 
     @classmethod
-    def of(cls, header: list[str], wanted: Mapping[str, str], *layout: int | str) -> "Columns":
+    def of(
+        cls, header: list[str], wanted: Mapping[str, str], line_number: int = 1, delimiter: str = ","
+    ) -> Self:
         """``wanted`` gives the names that each column may have, the most usual first."""
         folded = list(map(folded_name, header))
         places = {
             column: next((folded.index(name) for name in names.split() if name in folded), -1)
             for column, names in wanted.items()
         }
-        return cls(header, places, *layout)  # type: ignore[arg-type]
+        return cls(header, places, line_number, delimiter)
 
     def name_of(self, column: str) -> str:
         """Return the table's name for a wanted column, or an empty text if it has none."""

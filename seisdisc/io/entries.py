@@ -7,15 +7,16 @@ import time
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import fields
+from itertools import count
 from pathlib import Path
 
-from seisdisc.core.errors import InputError, OutputError, UsageError
+from seisdisc.core.errors import InputError, UsageError
 from seisdisc.core.event import EventRow
 from seisdisc.core.results import Verdict
 from seisdisc.core.row import OnsetSource, Row
 from seisdisc.io.edits import is_label_typed
 from seisdisc.io.inputs import TABLE_SUFFIXES, Inputs
-from seisdisc.io.outputs import StrPath
+from seisdisc.io.outputs import StrPath, atomic
 from seisdisc.io.table import Layout, read_table
 
 FEATURE_TABLE = re.compile(rb"path,channel,event,label,onset,(?!.*(rejected|note|origin))([^,\n]*,){8}")
@@ -36,7 +37,7 @@ def protect_entries(output: StrPath, inputs: Inputs) -> None:
         is_ours = layout.has_results or "predicted" in layout.columns
         loses = _loses_rows(rows, inputs, layout.has_results) or _loses_events(events, layout, inputs)
         loses = loses or (bool(rows or events) and not is_ours)
-    except InputError:  # It is somebody's own table, or they have typed in ours, or it is no table at all.
+    except InputError:  # It is another kind of table, or one of ours with a bad cell, or no table.
         is_table = os.fspath(output).lower().endswith(TABLE_SUFFIXES) and start.strip().count(b"\n") > 0
         loses = bool(layout.header) or is_table
     if loses and layout.header and not layout.has_results:
@@ -44,21 +45,26 @@ def protect_entries(output: StrPath, inputs: Inputs) -> None:
             f"{output} holds picks, labels or notes that would be lost; name another file, or delete it"
         )
     if loses:
-        copy = Path(output).with_suffix(time.strftime(f".edited-%Y%m%dT%H%M%S{Path(output).suffix}"))
-        try:
-            copy.write_bytes(Path(output).read_bytes())
-        except OSError as error:
-            raise OutputError(f"cannot keep a copy of {output}: {error.strerror}") from error
-        logging.getLogger("seisdisc").warning(
-            "%s holds entries that the inputs lack, and is kept as %s", output, copy
-        )
+        copy = keep_copy(output, Path(output).read_bytes(), "edited")
+        message = "%s holds entries that the inputs lack, and is kept as %s"
+        logging.getLogger("seisdisc").warning(message, output, copy)
+
+
+def keep_copy(table: StrPath, content: bytes, word: str) -> Path:
+    """Save a version of a table beside it, under a new name with this word and the time."""
+    path, stamp = Path(table), time.strftime(f".{word}-%Y%m%dT%H%M%S")
+    names = (path.with_suffix(stamp + (f"-{number}" if number else "") + path.suffix) for number in count())
+    copy = next(name for name in names if not name.exists())
+    with atomic(copy) as scratch:
+        scratch.write_bytes(content)
+    return copy
 
 
 def _loses_rows(rows: list[Row], inputs: Inputs, is_result: bool) -> bool:
     lost = _entries(rows) - _entries([*inputs.rows, *inputs.picks])
     if not is_result:
         return bool(lost)
-    # A result repeats the labels of its inputs, and other inputs have other labels.
+    # A result only repeats its inputs' labels, so the label of a file that is no input now is no loss.
     paths, decided = {os.path.abspath(row.path) for row in inputs.rows}, {row.label for row in inputs.events}
     labelled = {(row.event, row.label) for row in inputs.rows}
     shared = {(os.path.abspath(row.path), row.label) for row in rows if (row.event, row.label) in labelled}
@@ -84,7 +90,10 @@ def _entries(rows: Iterable[Row]) -> set[tuple[str, str, Hashable]]:
 
 
 def _loses_events(events: list[EventRow], layout: Layout, inputs: Inputs) -> bool:
-    """Made-up ids are not known before the run, so labels that came with files are only counted."""
+    """Whether a table of events holds a label or a note that the inputs lack.
+
+    Ids that seisdisc makes up are not known before the run, so the labels of such events are only counted.
+    """
     if events and not set(layout.columns) <= {"", *(field.name for field in fields(Verdict))}:
         return True
     given = {(row.event, text) for row in inputs.events for text in (row.label, row.note)}

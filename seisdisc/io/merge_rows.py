@@ -40,7 +40,7 @@ def _station(row: Row) -> str:
 
 
 def _keys(row: Row) -> list[Hashable]:
-    """A row can only be the same as those that share one of these."""
+    """Return keys for the row, of which two rows for the same record share at least one."""
     return [*filter(None, [row.event]), (row.origin, row.onset_s, row.onset_time)]
 
 

@@ -49,9 +49,8 @@ def find_pick_columns(head: bytes) -> Columns | None:
     columns = find_columns(head, COLUMNS, ("time", "phase", "station"), ("time", "phase", "path"))
     if not columns or (columns.name_of("path") and MANIFEST_COLUMNS & set(map(folded_name, columns.header))):
         return None
-    if (
-        columns.name_of("phase") == "type"
-    ):  # GaMMA's name for the phase, and a catalogue's for the event type.
+    # "type" is GaMMA's name for the phase, but a catalogue's for the event type. The first row decides.
+    if columns.name_of("phase") == "type":
         first = b"".join(head.splitlines(keepends=True)[: columns.line_number + 1])
         cells = (line[columns.places["phase"] :][:1] for _, line in columns.lines(first, "the table"))
         if first_phase("".join(next(cells, ())).strip()) == "" and columns.name_of("time") != "timestamp":
@@ -72,38 +71,25 @@ def read_picks(content: bytes, name: str, columns: Columns, resolve: Callable[[s
     picks, unused = [], Counter[str]()
     for number, line in columns.lines(content, name):
         try:
-            time, phase, code, network, event, path, weight, mode, label, *wanted = map(
-                from_text, columns.cells(line)
-            )
+            cells = map(from_text, columns.cells(line))
+            time, phase, code, network, event, path, weight, mode, label, *wanted = cells
             if columns.name_of("event").endswith(("_index", "_idx")):
                 event = event.removesuffix(".0")  # pandas makes floats of a column with gaps.
             if is_left_out(*wanted) or event == "-1":
                 unused["rejected, or left out by the associator"] += 1
-            elif not first_phase(phase):
+            elif not (phase := first_phase(phase)):
                 unused["neither the first P nor the first S"] += 1
             elif not (code or path):
                 raise InputError("the station is empty; fill it in or delete the row")
             else:
-                codes = code.split(".")[:2] if "." in code else [network, code]
-                pick = CatalogPick(
-                    codes[0],
-                    codes[1],
-                    "",
-                    "",
-                    parse_posix_or_time(time),
-                    mode.lower() == "manual",
-                    None,
-                    None,
-                )
+                network, station = code.split(".")[:2] if "." in code else (network, code)
+                is_manual = mode.lower() == "manual"
+                pick = CatalogPick(network, station, "", "", parse_posix_or_time(time), is_manual, None, None)
                 score = optional_number(weight)
                 probability = 1.0 if score is None else min(max(score, 0.0), 1.0)
                 event = "" if event.lower() in NO_VALUE else event
-                parse_label(label)
-                picks.append(
-                    TablePick(
-                        first_phase(phase), pick, probability, name, event, label, path and resolve(path)
-                    )
-                )
+                parse_label(label)  # An unknown label is refused here, where its row is known.
+                picks.append(TablePick(phase, pick, probability, name, event, label, path and resolve(path)))
         except InputError as error:
             raise InputError(f"{name}, row {number}: {error}") from None
     for why, count in unused.items():

@@ -61,7 +61,7 @@ def station_name(row: Row) -> str:
 
 
 def _on_votes(rows: Sequence[Row], calibration: Calibration) -> str:
-    """The largest group is only counted, and the stations that differ from it are named."""
+    """Describe the votes. The largest group is only counted, and the stations that differ are named."""
     voters = [row for row in rows if has_voted(row)]
     groups = sorted(split_by(voters, lambda row: row.predicted), key=len, reverse=True)
     clauses: list[str] = []
@@ -91,7 +91,7 @@ def _on_votes(rows: Sequence[Row], calibration: Calibration) -> str:
 
 
 def _on_discriminants(voters: Sequence[StationResult]) -> str:
-    """Near and far stations have other usual ranges, so the larger of the two groups speaks."""
+    """Describe the near stations or the far ones, whichever are more, since their usual ranges differ."""
     by_range = split_by(voters, lambda each: each.distance_km >= REGIONAL_KM[0])
     stations = max(by_range, key=len, default=[])
     usual = usual_ranges(stations[0].distance_km) if stations else {}

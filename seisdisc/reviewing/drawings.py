@@ -67,13 +67,12 @@ def draw_events(entries: Sequence[Entry], classification: Classification, option
     parts = _shared_out(entries, options.workers)
     is_small, slots = len(parts) == 1 or streams, min(options.workers, len(parts))
     waveforms: dict[str, dict[int, Drawing]] = {}
-    with closing(Workers(job) if is_small or not slots else LocalWorkers(job, slots)) as workers:
+    with closing(Workers(job) if is_small else LocalWorkers(job, slots)) as workers:
         batches = (
             Batch(os.getcwd(), streams, work=[_chosen(entry, most) for entry in part]) for part in parts
         )
-        for part, drawn in zip(
-            parts, workers.map(partial(_draw_batch, with_horizontals), batches), strict=True
-        ):
+        done = workers.map(partial(_draw_batch, with_horizontals), batches)
+        for part, drawn in zip(parts, done, strict=True):
             waveforms |= {entry.verdict.event: each for entry, each in zip(part, drawn, strict=True)}
             options.report("Drawing", len(waveforms), len(entries))
     return [

@@ -92,7 +92,7 @@ def changed_picks(picks: Picks, result: StationResult, record: Record, change: s
 
 
 def _timed_row(result: StationResult, record: Record, manual_s: float | None, saved: Row) -> Row:
-    """A row finds its event by its time. Without a manual P, that is an onset which each run finds anew."""
+    """Return a row whose P, manual or else automatic, gives the time by which later runs find its event."""
     event, given = result.event, result.given
     row = Row(given.path, given.channel, event.id, origin=event.origin.time)
     if manual_s is not None:

@@ -1,4 +1,4 @@
-"""The state of a review. The tables on disk are the truth, whoever changes them, and every tab follows."""
+"""The state of a review. It is read from the tables on disk after every change, whoever made that."""
 
 import time
 from collections import defaultdict
@@ -142,10 +142,11 @@ class ReviewState:
         for event in changes:
             if any(revision > seen for by, revision in self._changed[event].items() if by != tab):
                 decision = self.work[event].decision
-                now = (decision.type or "undecided") + f", with the note “{decision.note}”" * bool(
-                    decision.note
+                now, note = (
+                    decision.type or "undecided",
+                    decision.note and f", with the note “{decision.note}”",
                 )
-                raise StaleView(f"{event} was changed elsewhere meanwhile, and is now {now}")
+                raise StaleView(f"{event} was changed elsewhere meanwhile, and is now {now}{note}")
         if picks := {self._numbers[e]: w.picks for e, w in changes.items() if w.picks != self.work[e].picks}:
             self._picks.save(picks)
         try:
@@ -177,7 +178,7 @@ class ReviewState:
         self._save_decisions(moved)
 
     def _judge_again(self, event: str) -> None:
-        """Files that were split into several events are measured together, and only this one's are kept."""
+        """Measure and judge the event with its new picks, leaving out any other event in its files."""
         run, entry = self.result, self.entries[event]
         picked = self._picks.with_picks(self._numbers[event], self.work[event].picks)
         parts = measure_events(replace(run.job, within=ALL_TIME), [picked], self.files)

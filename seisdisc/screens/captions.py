@@ -216,7 +216,7 @@ def quality(row: Row, assessed: Row | None) -> list[Phrase]:
         return [Phrase("The onset is at fault: it is outside the record, or its time does not fit it.", RED)]
     if assessed and assessed.status == Status.SKIPPED:
         return [Phrase(f"The model cannot use it: {assessed.reason.sentence}", RED)]
-    raised = dict.fromkeys(row.flags + shown.flags)  # Only the row has those that the other stations raise.
+    raised = dict.fromkeys(row.flags + shown.flags)  # Only the row has the flags that other stations cause.
     flags = [Phrase(flag.replace("_", " "), AMBER, bold=True, size_pt=9) for flag in raised]
     return [*flags, Phrase("" if shown.snr is None else f"SNR {shown.snr:.1f}", size_pt=9)]
 

@@ -18,7 +18,7 @@ BUTTONS |= {"+": "zoom in", "-": "out", "E": EARTHQUAKE, "X": EXPLOSION}
 LAST_BUTTONS = {"?": "help", "q": "quit"}
 AT_THE_POINTER = {"p", "s"}
 ON_THE_ONSET = {"enter", "left", "right", "shift+left", "shift+right", *"01234"}
-STEPPING = set("nbuf+-")  # A quick second click on these is meant.
+STEPPING = set("nbuf+-")  # These may be clicked twice in quick succession.
 DECIDING = {*AT_THE_POINTER, *ON_THE_ONSET, *LABELS, "r", "c"}
 
 HELP = (

@@ -112,17 +112,13 @@ class PicksTable:
         ]
 
         def difference(other: Row) -> tuple[bool, bool, float]:
-            """A long file has a row for each of its events."""
+            """Rank the input's rows, since a long file has one for each of its events."""
             other_s = other.onset_s or (other.onset_time or first_sample) - first_sample
             return other.event != row.event, other.origin != row.origin, abs(other_s - (row.onset_s or 0.0))
 
         source = min(offered, key=difference, default=Row(path))
-        if (
-            source.is_reviewed
-            and source.line
-            and self.file
-            and _is_same_file(source.line.table, self.file.path)
-        ):
+        is_saved = source.line and self.file and _is_same_file(source.line.table, self.file.path)
+        if source.is_reviewed and is_saved:
             source = Row(path)  # These are the analyst's own picks, from an earlier session.
         given = given_record(source)._replace(channel=row.channel)
         given = given if given.is_onset_given else given.without_onset()
@@ -270,7 +266,7 @@ def _is_same_event(saved: Row, offered: Row) -> bool:
     """Whether another id stands for the same event, and not for a second one in a long file."""
 
     def account(row: Row) -> Account:
-        """One file's rows share its clock, so seconds from its first sample serve as well as times."""
+        """Both rows name one file, so their onsets can be compared in seconds from its first sample."""
         time = row.onset_s if None not in (saved.onset_s, offered.onset_s) else row.onset_time
         origin = Origin(row.origin if saved.origin and offered.origin else None)
         return Account((), origin, None if time is None else (time, time))

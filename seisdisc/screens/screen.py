@@ -70,7 +70,7 @@ class Layout:
                 self.help.text(left + 0.12, 0.88 - 0.05 * number, meaning)
 
     def show_outline(self, shown: bool) -> None:
-        """The outline of a long record takes its room from the overview."""
+        """Show or hide a long record's outline. The overview shrinks to make room for it."""
         self.outline.axes.set_visible(shown)
         self._overview_top[1] = -108 if shown else -64
 
@@ -178,7 +178,7 @@ class Screen:
             self.press(key, self._time_at(event))
 
     def _on_click(self, event: Any) -> None:
-        """The second click of a double click would land on another view or record, so it decides nothing."""
+        """Handle a click. The second of a double click is ignored, as it would land on another view."""
         layout, time_s = self.layout, self._time_at(event)
         *place, then = self._last_click
         is_near = math.dist(place, (event.x, event.y)) < DOUBLE_CLICK_PIXELS
@@ -208,7 +208,7 @@ class Screen:
             self._run(lambda: self.view.zoom(min(max(event.step, -2), 2) / 2, time_s))
 
     def _pick_at(self, time_s: float, coarse: bool) -> str:
-        """A pixel of the whole record is many samples wide, so a click there goes to the onset beside it."""
+        """Pick P. An overview's pixel spans many samples, so a ``coarse`` click takes the nearest onset."""
         if coarse:
             low_s, high_s = self.layout.overview.axes.get_xlim()
             time_s = self.view.onset_near(time_s, SNAP_SHARE * (high_s - low_s))

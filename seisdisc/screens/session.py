@@ -1,4 +1,4 @@
-"""A picking session. Each decision is in the table before it is on the screen."""
+"""A picking session. Each change is saved to the table before the screen shows it."""
 
 import math
 import threading
@@ -143,7 +143,7 @@ class Session:
             row = self.table.rows[self.queue[position]]
             if wanted(row) and (record := self._read(row.path, row.channel, row.other_files)):
                 self.position, self.record = position, record
-                self.table.keys.setdefault(self.key)  # Its row must outlast the reading.
+                self.table.keys.setdefault(self.key)  # Its row must stay when the other files are taken in.
                 return True
         return False
 
@@ -198,11 +198,9 @@ class Session:
         self.finish_reading()
         if self._go(range(self.position + by, len(self.queue) if by > 0 else -1, by)):
             return ""
-        return (
-            STILL_READING
-            if self.unread and by > 0
-            else f"This is the {'last' if by > 0 else 'first'} record."
-        )
+        if by > 0:
+            return STILL_READING if self.unread else "This is the last record."
+        return "This is the first record."
 
     def jump(self, share: float) -> str:
         self.finish_reading()

@@ -1,13 +1,13 @@
 """A table on disk that a person is working on: one writer at a time, and saved whole after each change."""
 
 import os
-import time
 from collections.abc import Iterable
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from seisdisc.core.errors import InputError, OutputError, UsageError
+from seisdisc.io.entries import keep_copy
 from seisdisc.io.inputs import TABLE_SUFFIXES
 from seisdisc.io.outputs import StrPath, atomic, check_outputs
 
@@ -57,12 +57,7 @@ class TableFile:
         self._stamp = self._stamp_now()
 
     def keep_copy(self, content: bytes, word: str) -> None:
-        """Save another version of the table beside it, with this word and the time in its name."""
-        path = Path(self.path)
-        copy = path.with_suffix(time.strftime(f".{word}-%Y%m%dT%H%M%S-{len(self.set_aside)}{path.suffix}"))
-        with atomic(copy) as scratch:
-            scratch.write_bytes(content)
-        self.set_aside.append(copy)
+        self.set_aside.append(keep_copy(self.path, content, word))
 
     def close(self) -> None:
         self._lock.release()

@@ -29,11 +29,11 @@ MOST_PIXELS = 4_200_000
 QUIT = 4000  # Sockets close with this code when the session ends, so that pages stop calling back.
 
 
-Size = tuple[float, ...]  # A page's width and height, and the device's pixels in one of its own.
+Size = tuple[float, ...]  # A page's width and height, and its device pixel ratio.
 
 
 class RemoteCanvas(FigureCanvasAgg):
-    """Windows of several sizes may show it at once, so it is fitted to each in turn."""
+    """The screen as served to browsers. Their windows may differ in size, so it is fitted to each in turn."""
 
     def __init__(self, on_change: Callable[[], None]) -> None:
         super().__init__(Figure(SIZE_IN, dpi=100))
