@@ -1,28 +1,29 @@
-"""Removing isolated spikes: one to three samples that leave the trace and come straight back.
+"""Removing glitches: a few samples that leave the trace and come straight back, or a jump in its level.
 
-A real onset, however sharp, is followed by more shaking. A spike is not.
+A real pulse, however sharp its onset, dies away or is followed by more shaking. A glitch ends as abruptly
+as it began.
 """
 
 from functools import cache
 
 import numpy as np
 
-WIDEST = 3
-RATIO = 4.0  # How much higher a spike stands than the largest step between the samples around it.
-REACH = 24  # How many samples on each side are "around it".
+WIDEST = 10  # samples. A longer glitch with a flat top is two jumps.
+NARROW = 3  # samples: a spike. At a record's end, anything longer may be shaking that was cut off.
+RATIO = 3.0  # How much larger a glitch's first and last steps are than any step around it.
+REACH = 32  # How many samples on each side are "around it".
 CALM = 5  # How many of those must be calm in any case.
+FORGIVEN = 4  # How many steps further off may belong to other glitches.
 BLOCK = 32
-PASSES = 3  # Each pass takes one spike from a block.
+PASSES = 3  # Each pass takes one glitch from a block.
 
 _AROUND = np.arange(-REACH, REACH + 1)
-_WITHIN_SPIKE = np.flatnonzero(np.abs(_AROUND) <= WIDEST)
-_BESIDE_SPIKE = np.flatnonzero((np.abs(_AROUND) > WIDEST) & (np.abs(_AROUND) <= CALM))
 
 
-def remove_spikes(stack: np.ndarray) -> list[int]:
-    """Bridge the spikes of each row with straight lines, in place, and return how many each row had.
+def remove_spikes(stack: np.ndarray, spikes_only: bool = False) -> list[int]:
+    """Take the glitches out of each row, in place, and return how many each row had.
 
-    Rows are NaN where they have no samples.
+    Rows are NaN where they have no samples. ``spikes_only`` leaves jumps and all but narrow glitches.
 
     >>> stack = np.sin(np.arange(200.0))[None]
     >>> stack[0, 70] = 50
@@ -35,8 +36,8 @@ def remove_spikes(stack: np.ndarray) -> list[int]:
         bridged = [
             rows[place]
             for place, step, height in _suspect_steps(stack if len(rows) == len(stack) else stack[rows])
-            if not height <= RATIO * (least := least_step(rows[place]))
-            and _bridge_spike(stack[rows[place]], step, least)
+            if height > RATIO * (least := least_step(rows[place]))
+            and _remove_glitch(stack[rows[place]], step, least, spikes_only)
         ]
         for row in bridged:
             counts[row] += 1
@@ -46,10 +47,7 @@ def remove_spikes(stack: np.ndarray) -> list[int]:
 
 
 def _suspect_steps(stack: np.ndarray) -> list[tuple[int, int, float]]:
-    """Return each step that could be a spike's: its row, its place, and a bound on its height.
-
-    The bound is NaN beside a gap or an end, where it does not hold.
-    """
+    """Return each step that could be a glitch's: its row, its place and its size."""
     length = stack.shape[1] - 1
     # Two blocks or more of NaN lie between the rows, so that all of them can be searched as one.
     width = (length // BLOCK + 4) * BLOCK
@@ -61,17 +59,13 @@ def _suspect_steps(stack: np.ndarray) -> list[tuple[int, int, float]]:
     peaks = np.zeros(len(steps) // BLOCK + 4)
     np.fmax(np.fmax.reduceat(steps, np.arange(0, len(steps), BLOCK)), 0, out=peaks[2:-2])
     calmer = np.minimum(peaks[1:], peaks[:-1])  # A spike can straddle two blocks.
-    (blocks,) = (peaks[2:-2] > 0.75 * RATIO * np.maximum(calmer[:-3], calmer[3:])).nonzero()
+    (blocks,) = (peaks[2:-2] > RATIO * np.maximum(calmer[:-3], calmer[3:])).nonzero()
     places = BLOCK * blocks + np.fmax(steps.reshape(-1, BLOCK)[blocks], 0).argmax(axis=1)
 
-    # In shaking, a step is not far larger than all but the few nearby that spikes can make.
-    nearby = steps[places[:, None] + _AROUND]
-    ordered = np.sort(np.fmax(nearby, 0))
-    stands_out = nearby[:, REACH] > 0.75 * RATIO * ordered[:, -2 * (WIDEST + 1) - 1]
-    # A spike is at most half as high as its steps together, unless it lies at an end of the samples.
-    heights = nearby[:, _WITHIN_SPIKE].sum(axis=1) / 2
-    stands_out &= ~(heights <= RATIO * nearby[:, _BESIDE_SPIKE].max(axis=1))
-    found = zip(places[stands_out].tolist(), heights[stands_out].tolist(), strict=True)
+    # In shaking, a step is not far larger than all but the few nearby that glitches can make.
+    usual = np.sort(np.fmax(steps[places[:, None] + _AROUND], 0))[:, -WIDEST - FORGIVEN - 2]
+    places = places[steps[places] > RATIO * usual]
+    found = zip(places.tolist(), steps[places].tolist(), strict=True)
     return [(*divmod(place - BLOCK, width), height) for place, height in found]
 
 
@@ -79,38 +73,52 @@ def _least_step(samples: np.ndarray) -> float:
     """One count: a quiet low-gain channel flickers by that much. Nothing, on a trace flat but for spikes."""
     steps = np.abs(samples[1:] - samples[:-1])
     moving = steps[steps > 0]
-    return float(moving.min()) if len(moving) > 4 * WIDEST else 0.0
+    return float(moving.min()) if len(moving) > 12 else 0.0
 
 
-def _bridge_spike(samples: np.ndarray, step: int, least_step: float) -> bool:
-    """Bridge the narrowest spike that holds the step from sample ``step`` to the next, if there is one."""
+def _remove_glitch(samples: np.ndarray, step: int, least_step: float, spikes_only: bool) -> bool:
+    """Remove the narrowest glitch that holds the step from sample ``step`` to the next, if there is one."""
+    gaps = np.flatnonzero(np.isnan(samples))
+    start, end = gaps[gaps < step].max(initial=-1) + 1, gaps[gaps > step].min(initial=len(samples))
+    run, step = samples[start:end], step - start
     low = max(step - REACH, 0)
-    around, step = samples[low : step + REACH + 2], step - low
-    if missing := np.isnan(around).nonzero()[0].tolist():
-        low = max((place + 1 for place in missing if place < step), default=0)
-        around, step = around[low : min((p for p in missing if p > step), default=None)], step - low
-    if len(values := around.tolist()) <= REACH:
+    around, step = run[low : step + REACH + 2], step - low
+    if len(steps := np.abs(np.diff(around)).tolist()) < REACH:
         return False
-    steps = np.abs(around[1:] - around[:-1]).tolist()
-    for width in range(1, WIDEST + 1):
-        for first in range(max(step + 1 - width, 0), min(step + 1, len(values) - width) + 1):
-            stop = first + width
-            # At an end of the samples, the one neighbour stands for both.
-            before, after = (
-                values[first - 1 if first else stop],
-                values[stop if stop < len(values) else first - 1],
+    bar = RATIO * max(sorted(steps)[-WIDEST - FORGIVEN - 2], least_step)
+    edges = [place for place, size in enumerate(steps) if size > bar and abs(place - step) <= WIDEST]
+    spans = ((a, b) for a in edges for b in edges if a <= step <= b <= a + WIDEST)
+    for first, last in sorted(spans, key=lambda span: span[1] - span[0]):
+        earlier, later = steps[:first], steps[last + 1 :]
+        if last - first > NARROW and (spikes_only or min(len(earlier), len(later)) < CALM):
+            continue
+        beside, ordered = max(earlier[-CALM:] + later[:CALM]), sorted(earlier + later)
+        # Another glitch, a little way off, is forgiven at twice the bar.
+        usual = max(least_step, min(ordered[-1], 2 * max(beside, ordered[-FORGIVEN - 1])))
+        if min(steps[first], steps[last]) <= RATIO * usual or _starts_shaking(earlier, later, steps[last]):
+            continue
+        before, jump = around[first], around[last + 1] - around[first]
+        if abs(jump) > min((last - first + 1) * usual, min(steps[first], steps[last]) / 2):
+            level = (around - before) / jump
+            stays = (
+                level[max(first - WIDEST, 0) : first + 1].max()
+                < 0.5
+                < level[last + 1 : last + 2 + WIDEST].min()
             )
-            inside, middle = values[first:stop], (before + after) / 2
-            height = max(max(inside) - middle, middle - min(inside))
-            earlier, later = steps[: max(first - 1, 0)], steps[stop:]
-            if height <= RATIO * (beside := max(earlier[-CALM:] + later[:CALM])):
-                continue
-            # The largest step on either side. Another spike, a little way off, is forgiven at twice the bar.
-            ordered = sorted(earlier + later)
-            usual = max(least_step, min(ordered[-1], 2 * max(beside, ordered[-WIDEST - 2])))
-            if height > RATIO * usual and abs(after - before) <= min((width + 1) * usual, height / 2):
-                around[first:stop] = [
-                    before + (after - before) * n / (width + 1) for n in range(1, width + 1)
-                ]
-                return True
+            if not stays or (spikes_only and min(len(earlier), len(later)) > NARROW):
+                continue  # Ground swings back.
+            if any(len(side) >= CALM and not any(side) for side in (earlier[-CALM:], later[:CALM])):
+                continue  # the edge of clipping or of a filled gap, which have their own flags
+            if low + first < len(run) // 2:
+                run[: low + first + 1] += jump
+            else:
+                run[low + last + 1 :] -= jump
+        around[first : last + 2] = np.linspace(around[first], around[last + 1], last - first + 2)
+        return True
     return False
+
+
+def _starts_shaking(earlier: list[float], later: list[float], last_step: float) -> bool:
+    """Whether the trace is far livelier just after a pulse than before it, and not tiny beside the pulse."""
+    after = max(later[:CALM], default=0)
+    return after > RATIO * max(earlier, default=after) and after > last_step / RATIO**3

@@ -7,6 +7,9 @@ from seisdisc.core.record import Record
 from seisdisc.processing.despike import remove_spikes
 from tests.io.writing import load_all
 
+SPIKES = [(1,), (-1,), (1, 1), (1, -1), (1, 1, 1), (0.5, 1, 0.5)]
+GLITCHES = [(1,) * 5, (1, -1, 0.6, 0, -1), (-1,) * 10]
+
 
 def despiked(samples):
     (count,) = remove_spikes(stack := np.array([samples]))
@@ -19,17 +22,18 @@ def noise(seed=0):
 
 @given(
     seed=st.integers(0, 99),
-    first=st.integers(0, 1997),
-    shape=st.sampled_from([(1,), (-1,), (1, 1), (1, -1), (1, 1, 1), (0.5, 1, 0.5)]),
+    spike=st.tuples(st.integers(0, 1997), st.sampled_from(SPIKES))
+    | st.tuples(st.integers(6, 1984), st.sampled_from(GLITCHES)),
     height=st.floats(60, 1e9),
 )
-def test_a_spike_anywhere_is_removed_and_nothing_else_is_touched(seed, first, shape, height):
+def test_a_spike_anywhere_is_removed_and_nothing_else_is_touched(seed, spike, height):
+    first, shape = spike
     spiky, span = noise(seed), slice(first, first + len(shape))
     spiky[span] += height * np.array(shape)
     cleaned, count = despiked(spiky)
     assert count == 1
     assert np.abs(cleaned).max() <= np.abs(noise(seed)).max()
-    assert np.count_nonzero(cleaned != noise(seed)) <= 3
+    assert np.count_nonzero(cleaned != noise(seed)) <= len(shape)
 
 
 @given(seed=st.integers(0, 99), first=st.integers(0, 900), stop=st.integers(1000, 2000), at_end=st.booleans())
@@ -52,7 +56,7 @@ def test_spikes_do_not_hide_each_other(places):
     assert (count, np.abs(cleaned).max() < 5) == (len(places), True)
 
 
-@given(cycles_per_sample=st.floats(0.02, 0.45), decay_samples=st.floats(9, 300), height=st.floats(10, 1e6))
+@given(cycles_per_sample=st.floats(0.02, 0.45), decay_samples=st.floats(5, 300), height=st.floats(10, 1e6))
 @example(cycles_per_sample=0.035, decay_samples=9.4, height=2e5)
 def test_a_sharp_onset_is_no_spike(cycles_per_sample, decay_samples, height):
     samples, after = noise(), np.arange(1000)
@@ -60,8 +64,33 @@ def test_a_sharp_onset_is_no_spike(cycles_per_sample, decay_samples, height):
     assert despiked(samples)[1] == 0
 
 
-def test_steps_and_the_flicker_of_one_count_are_no_spikes():
-    assert despiked(noise() + 1000 * (np.arange(2000) > 700))[1] == 0
+@given(
+    seed=st.integers(0, 99),
+    first=st.integers(20, 1900),
+    width=st.integers(11, 2000),
+    height=st.floats(60, 1e6),
+)
+def test_a_jump_in_level_is_taken_out_whether_or_not_it_comes_back(seed, first, width, height):
+    samples = noise(seed)
+    samples[first : first + width] -= height
+    cleaned, count = despiked(samples)
+    assert count in (1, 2)
+    assert np.ptp(cleaned) < 3 * np.ptp(noise(seed))
+
+
+def test_older_recipes_lose_only_their_spikes():
+    stack = np.array([noise(), noise(), noise()])
+    stack[0, 700:703] += 1000
+    stack[1, 700:705] += 1000
+    stack[2, 700:] += 1000
+    assert remove_spikes(stack, spikes_only=True) == [1, 0, 0]
+
+
+def test_the_edges_of_a_filled_gap_are_left_for_its_own_flag():
+    assert despiked(np.where(abs(np.arange(2000) - 900) < 200, 0, noise() + 1000))[1] == 0
+
+
+def test_the_flicker_of_one_count_is_no_spike():
     assert despiked((noise() / 5).round())[1] == 0
 
 
