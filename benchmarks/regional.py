@@ -3,8 +3,6 @@
 The regional model learns from simulations alone, so every real region is left out of its training.
 """
 
-import csv
-import tempfile
 from collections import Counter
 from pathlib import Path
 
@@ -13,6 +11,7 @@ import numpy as np
 import obspy
 
 import seisdisc
+from scripts.real_sets import on_rows, read_manifest
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, OTHER, UNCERTAIN
 from seisdisc.recipes.discriminants import DESCRIPTIONS
 
@@ -20,24 +19,6 @@ PLACE = ("distance_km", "latitude", "longitude")
 TIMES = ("origin", "s_onset")
 PICKS = ("onset", "onset_kind")
 LOCAL_SETS = ("france", "carolinas", "cascadia", "network", "norcal")
-
-
-def read_manifest(data, name):
-    with (data / name / "manifest.csv").open() as table:
-        return [row | {"path": str((data / name / row["path"]).absolute())} for row in csv.DictReader(table)]
-
-
-def run(command, rows, without=(), **options):
-    """Run a seisdisc function on these rows of a manifest, less some columns."""
-    with tempfile.TemporaryDirectory() as folder:
-        manifest = Path(folder) / "manifest.csv"
-        with manifest.open("w", newline="") as table:
-            writer = csv.DictWriter(
-                table, [name for name in rows[0] if name not in without], extrasaction="ignore"
-            )
-            writer.writeheader()
-            writer.writerows(rows)
-        return command(manifest, jobs=1, **options)
 
 
 def near(rows):
@@ -49,8 +30,8 @@ def tally(pairs):
     counts = Counter(pairs)
     cells = []
     for label, wrong in ((EXPLOSION, EARTHQUAKE), (EARTHQUAKE, EXPLOSION)):
-        own = [counts[label, predicted] for predicted in (label, UNCERTAIN, wrong)]
-        cells.append(" / ".join(map(str, own)) if any(own) else "")
+        tallies = [counts[label, predicted] for predicted in (label, UNCERTAIN, wrong)]
+        cells.append(" / ".join(map(str, tallies)) if any(tallies) else "")
     neither = [predicted != UNCERTAIN for label, predicted in pairs if label == OTHER]
     return [*cells, f"{sum(neither)} of {len(neither)}" if neither else ""]
 
@@ -75,7 +56,10 @@ def model(data):
     }
     yield ["events", "explosions", "earthquakes", "others labelled"]
     for name, (rows, without) in cases.items():
-        yield [name, *tally([(v.label, v.predicted) for v in run(seisdisc.classify, rows, without).events])]
+        yield [
+            name,
+            *tally([(v.label, v.predicted) for v in on_rows(seisdisc.classify, rows, without).events]),
+        ]
 
 
 def left_out_threshold(values, labels):
@@ -100,7 +84,7 @@ def baselines(data):
     rows = [row for row in read_manifest(data, "regional") if row["label"] != OTHER]
     labels = {row["event"]: row["label"] for row in rows}
     yield ["baseline", "explosions", "earthquakes", "within 600 km: explosions", "earthquakes"]
-    records = run(seisdisc.features, rows, recipe="discriminants").records
+    records = on_rows(seisdisc.features, rows, recipe="discriminants").records
     measures = {
         "P/S ratio": lambda row: row.ps_ratio or np.nan,
         "distance": lambda row: row.distance_km,
@@ -108,10 +92,11 @@ def baselines(data):
     }
     for name, measure in measures.items():
         cells = []
-        for own in (records, [row for row in records if row.distance_km <= 600]):
-            events = {row.event for row in own}
+        for chosen in (records, [row for row in records if row.distance_km <= 600]):
+            events = {row.event for row in chosen}
             values = {
-                event: np.nanmedian([measure(row) for row in own if row.event == event]) for event in events
+                event: np.nanmedian([measure(row) for row in chosen if row.event == event])
+                for event in events
             }
             cells += tally(left_out_threshold(values, labels))[:2]
         yield [name, *cells]
@@ -124,18 +109,19 @@ def ranges(data):
         sets = []
         for name in names:
             rows = [row for row in read_manifest(data, name) if row.get("may_train", "yes") == "yes"]
-            records = run(seisdisc.features, rows, recipe="discriminants").records
+            records = on_rows(seisdisc.features, rows, recipe="discriminants").records
             sets.append([row for row in records if (row.snr or 0) >= 3])
         for value in DESCRIPTIONS:
             yield [title, f"`{value}`", *(middle(sets, value, label) for label in (EARTHQUAKE, EXPLOSION))]
 
 
 def middle(sets, value, label):
-    known = [[getattr(row, value) for row in own if row.label == label] for own in sets]
-    known = [own for own in ([x for x in own if x is not None] for own in known) if len(own) >= 10]
+    cells = ([getattr(row, value) for row in rows if row.label == label] for rows in sets)
+    measured = ([cell for cell in column if cell is not None] for column in cells)
+    known = [values for values in measured if len(values) >= 10]
     if not known:
         return ""
-    weights = np.concatenate([np.full(len(own), 1 / len(own)) for own in known])
+    weights = np.concatenate([np.full(len(values), 1 / len(values)) for values in known])
     low, high = np.quantile(np.concatenate(known), [0.1, 0.9], weights=weights, method="inverted_cdf")
     return f"{low:.2f} to {high:.2f} ({len(weights)} records)"
 

@@ -1,59 +1,60 @@
-"""Rebuild the two shipped models: ``python -m scripts.default_model --data FOLDER --quakexnet FILE``.
+"""Build every shipped model from nothing: ``python -m scripts.default_model --data FOLDER --peers FOLDER``.
 
-``simulated`` learns from simulations in real noise, and no real label: ``train`` starts from it.
-``default`` goes on from there with the real sets and a teacher, and keeps its regional model.
+``simulated`` learns from simulations in real noise and from the teachers, and sees no real event: ``train``
+starts from it. ``default`` goes on from there with the real sets, and gets the regional model as a part.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import chain, islice
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
 import numpy as np
 from scipy.special import expit
 
-from scripts import quakexnet
-from scripts.real_sets import Pool, load_pool, real_noise
+from scripts.material import COPIES, RECIPE, Material, gather, simulations
+from scripts.real_sets import training_noise
+from scripts.regional_model import build_regional
+from scripts.teachers import NAMES, Teachers
 from seisdisc.methods.adaptation import with_fingerprints
-from seisdisc.methods.augmentation import simulated_noise
 from seisdisc.methods.calibration import assign_folds, balanced_weights, fit_calibration
-from seisdisc.methods.dataset import RECORDS_AT_ONCE
-from seisdisc.methods.ensemble import (
-    MEMBERS,
-    Ensemble,
-    Schedule,
-    fine_tune,
-    held_out_readings,
-    pretrain,
-    read_in_batches,
-)
-from seisdisc.methods.examples import NO_RECORD, Copy, Examples, make_examples, real_copies, simulated_copies
+from seisdisc.methods.descent import Schedule, gradient_descent, initial_weights, joined_members, some_members
+from seisdisc.methods.ensemble import MEMBERS, UNTESTED, draw_chances, held_out_readings, read_in_batches
+from seisdisc.methods.examples import NO_RECORD, copies_of, make_examples, target_shares
 from seisdisc.methods.learners import one_thread
-from seisdisc.models.autoencoder import EXPLOSION_CLASS, OTHER_CLASS
-from seisdisc.models.model import Model
-from seisdisc.models.storage import load_model, model_path, save_model
-from seisdisc.processing.clip import stack_components
-from seisdisc.processing.framing import LEAD_SAMPLES
-from seisdisc.recipes.registry import make_recipe
+from seisdisc.models.autoencoder import EARTHQUAKE_CLASS, EXPLOSION_CLASS, OTHER_CLASS, SIGNS
+from seisdisc.models.dense import Weights
+from seisdisc.models.model import Model, Network
+from seisdisc.models.scaling import fit_scaling
+from seisdisc.models.storage import model_path, save_model
 
 SEED = 0
-RECIPE = make_recipe()
 RANGE_KM = (0.0, 250.0)
-SIMULATED_KM = (1.0, 280.0)
-PRETRAINING = Schedule(steps=2000, batch=96, learning_rate=5e-3, weight_decay=0.2, input_noise=0.03)
-FINE_TUNING = replace(PRETRAINING, steps=500, learning_rate=2.5e-3, weight_decay=0.1, simulated=0.6)
+SIMULATIONS = {"scaling": 3000, "pretraining": 64_000, "fine-tuning": 12_000, "calibration": 3000}
+PRETRAINING = Schedule(
+    steps=2600, batch=256, learning_rate=5e-3, weight_decay=0.15, input_noise=0.03, half_precision=True
+)
+FINE_TUNING = replace(PRETRAINING, steps=350, learning_rate=3e-3, simulated=0.5)
+STUDENTS = 3
+"""The first so many members copy the teachers. The others learn the labels."""
+TEACHER_SHARES = {"hourcade": 0.5, "seisclass": 0.25, "quakexnet": 0.25}
+LABEL_LOG_ODDS = 4.0
+"""What the label stands for where a teacher is no guide."""
+FULL_LOG_ODDS = 7.0
+"""Where the teachers are this sure, a student's target is the whole of ``x + 1`` or ``-(x + 1)``."""
 SHARES = {
-    **{"france": 1.5, "carolinas": 1.2, "cascadia": 3, "onsets": 2, "norcal": 2, "network": 1},
-    **{"rippled": 1.2, "slides": 1.8, "later": 2.7, "distant": 0.7},
+    **{"france": 1.5, "carolinas": 1.2, "cascadia": 1.5, "onsets": 2, "norcal": 2, "network": 1},
+    **{"ridgecrest_m64": 1, "rippled": 1.2, "slides": 1.8, "later": 2.7, "distant": 0.4},
 }
 """Of each class that the set holds. ``later`` is the landslides, from other onsets."""
-TEACHER_KM = 70.0
-"""QuakeXNet learned from near stations, and calls most earthquakes beyond this distance explosions."""
-SET_ASIDE_SHARE = 0.07
-"""Of unseen earthquakes and explosions, this share of the most novel get no label."""
+SET_ASIDE_SHARE = 0.12
+"""Of unseen events, many of them barely above the noise, this share of the most novel get no label."""
 
 NOISE_CREDIT = "the noise before Pacific Northwest Seismic Network events (Kharita et al.)"
+TEACHER_CREDIT = (
+    "model-labelled probabilities for these from the CNN of Hourcade, Bonnin and Beucler, from seisclass "
+    "(Jia et al.) and from QuakeXNet (Kharita, Denolle, Hutko and Hartog)"
+)
 CARD = {
     "trained_on": [
         f"simulations in {NOISE_CREDIT}",
@@ -61,122 +62,136 @@ CARD = {
         "france (Hourcade)",
         "carolinas (Zhang et al.)",
         "onsets and norcal (PhaseNet, EQTransformer and DeepDenoiser samples)",
+        "40 minutes of Ridgecrest aftershocks (Southern California Seismic Network)",
         "the openly licensed events of network",
         "landslides (Exotic Seismic Events Catalog) and openly licensed teleseisms as neither class",
-        "model-labelled probabilities for all these from QuakeXNet (Kharita, Denolle, Hutko and Hartog)",
+        TEACHER_CREDIT,
     ],
-    "never_fitted_on": "socal, socal3, stead, tianfu and nuclear. All of them guided design choices, "
-    "so figures on them are somewhat optimistic",
+    "never_fitted_on": "socal, socal3, stead, sichuan, sichuan3, tianfu and nuclear. All of them guided "
+    "design choices, so figures on them are somewhat optimistic",
     "holds_for": "quarry and mine blasts against earthquakes, on one or three components of any sensor, "
     "with a signal-to-noise ratio of 3 or more",
     "fails_on": "single shots seen on a vertical alone; very shallow volcanic earthquakes, which often pass "
-    "for blasts; some rock falls; very near blasts on band-limited records, which stay uncertain",
+    "for blasts; some rock falls; very near blasts on band-limited records, which may stay uncertain",
     "seed": SEED,
 }
 
 
-@dataclass(frozen=True)
-class Material:
-    """``targets`` holds each example's share of each class's target. ``unseen`` only calibrates."""
-
-    pool: Pool
-    examples: Examples
-    targets: np.ndarray
-    unseen: Examples
-
-
-def gather(data: Path, teacher: quakexnet.QuakeXNet) -> Material:
+def build_simulated(data: Path, teachers: Teachers) -> Model:
     rng = np.random.default_rng([SEED, 1])
-    pool, real, opinions = load_pool(rng, data), real_noise(data, held_out=False), []
-    noise = np.concatenate([real, simulated_noise(rng, RECIPE, len(real) // 3)], dtype=np.float32)
-
-    def with_teacher(copies: Iterator[Copy]) -> Iterator[Copy]:
-        while batch := list(islice(copies, RECORDS_AT_ONCE)):
-            logits = teacher.logits(stack_components([copy.window for copy in batch], 3), LEAD_SAMPLES / 100)
-            # It leans to explosions by about 0.6.
-            log_odds = logits[:, quakexnet.EXPLOSION] - logits[:, quakexnet.EARTHQUAKE] - 0.6
-            opinions.append(np.where([copy.distance_km > TEACHER_KM for copy in batch], 0, log_odds))
-            yield from batch
-
-    # The more often a record will be drawn, the more copies of it there are to draw from.
-    counts = np.clip(np.round(400 * _weights(pool, np.ones(len(pool.sets), bool))), 1, 30).astype(int)
-    simulated = simulated_copies(rng, 22_000, RECIPE, noise, SIMULATED_KM)
-    dataset = pool.dataset
-    originals = (
-        Copy(dataset.components(i), dataset.classes[i], i, km, km) for i, km in enumerate(dataset.distance_km)
+    noise = training_noise(rng, data)
+    sample = make_examples(
+        copies_of(rng, simulations(rng, SIMULATIONS["scaling"], noise), RECIPE, noise), RECIPE
     )
-    copies = chain(originals, real_copies(rng, dataset, counts, noise), simulated)
-    examples = make_examples(with_teacher(copies), RECIPE)
-    unseen = make_examples(simulated_copies(rng, 1500, RECIPE, noise, SIMULATED_KM), RECIPE)
-    return Material(pool, examples, _targets(examples.classes, np.concatenate(opinions)), unseen)
+    scaling = fit_scaling(sample.features, keep_all=True)
+    material = gather(rng, teachers, noise, scaling, SIMULATIONS["pretraining"])
+    start, evenly = initial_weights(rng, MEMBERS, RECIPE.grids, RECIPE.size), np.ones(len(material.opinions))
+    network = _train(rng, start, material, [evenly] * MEMBERS, PRETRAINING)
+    card = {"trained_on": [f"simulations in {NOISE_CREDIT}", TEACHER_CREDIT], "seed": SEED}
+    return Model("target-shifted", RECIPE, scaling, network, UNTESTED, RANGE_KM, card)
 
 
-def _targets(classes: np.ndarray, teacher_log_odds: np.ndarray) -> np.ndarray:
-    """Half of a target follows the label. The other half follows the label and the teacher together."""
-    is_explosion, is_other = classes == EXPLOSION_CLASS, classes == OTHER_CLASS
-    explosion = (is_explosion + expit(np.where(is_explosion, 2, -2) + teacher_log_odds)) / 2
-    return np.stack([(1 - explosion) * ~is_other, explosion * ~is_other, is_other], axis=1, dtype=np.float32)
+def fine_tuning_material(data: Path, teachers: Teachers, start: Model) -> Material:
+    """The last of its simulations are kept for calibration."""
+    rng = np.random.default_rng([SEED, 2])
+    count = SIMULATIONS["fine-tuning"] + SIMULATIONS["calibration"]
+    return gather(rng, teachers, training_noise(rng, data), start.scaling, count, data)
 
 
-def build_simulated(material: Material) -> Model:
-    simulated = Examples(*(values[material.examples.record == NO_RECORD] for values in material.examples))
-    model = pretrain(np.random.default_rng([SEED, 2]), simulated, RECIPE, PRETRAINING)
-    card = {"trained_on": f"simulations in {NOISE_CREDIT}", "seed": SEED}
-    return replace(model, distance_km=RANGE_KM, card=card)
-
-
-def build_default(material: Material, start: Model, used: np.ndarray) -> Model:
-    """Fine-tune and calibrate on the pool's records under the mask ``used``."""
-    pool, dataset = material.pool, material.pool.dataset
-    scaled = material.examples._replace(features=start.scaling(material.examples.features))
-    weights, folds = _weights(pool, used), assign_folds(dataset.classes, dataset.blocks, MEMBERS, SEED)
+def build_default(material: Material, start: Model, used: Sequence[np.ndarray] | None = None) -> Model:
+    """Fine-tune and calibrate. ``used`` has a mask for each part's records, if not all are to be used."""
+    parts, examples = material.parts, material.examples
+    used = used or [np.ones(len(part.originals), bool) for part in parts]
+    weights = _weights(material, used)
+    events = [f"{part.source} {event}" for part in parts for event in part.dataset.events]
+    folds = assign_folds(examples.classes[: len(weights)], np.array(events), MEMBERS, SEED)
+    chances, counted = draw_chances(examples, weights, folds, MEMBERS, FINE_TUNING)
+    simulated = np.flatnonzero(examples.record == NO_RECORD)
+    unseen = simulated[-COPIES * SIMULATIONS["calibration"] :]
+    chances[unseen] = 0
     rng = np.random.default_rng([SEED, 3])
-    estimator = Ensemble(start.network.weights, FINE_TUNING, rng, targets=material.targets)
-    network = fine_tune(estimator, scaled, weights, folds)
+    network = _train(rng, start.network.weights, material, chances * counted, FINE_TUNING)
 
     # Real records count as in training, and unseen simulations as much: there are few real blasts.
-    real = used & (dataset.classes != OTHER_CLASS) & (pool.sets != "rippled")
-    unseen = material.unseen.classes != OTHER_CLASS
+    is_recorded = np.concatenate([np.full(len(part.originals), part.name != "rippled") for part in parts])
+    real = np.flatnonzero((weights > 0) & is_recorded & (examples.classes[: len(weights)] < OTHER_CLASS))
+    unseen = unseen[examples.classes[unseen] < OTHER_CLASS]
     evidence, novelty = np.hstack(
         [
-            held_out_readings(network, scaled.features[: len(real)][real], folds[real]),
-            read_in_batches(network, start.scaling(material.unseen.features[unseen])),
+            held_out_readings(network, examples.features[real].astype(np.float32), folds[real]),
+            read_in_batches(network, examples.features[unseen].astype(np.float32)),
         ]
     )
-    is_explosion = np.r_[dataset.classes[real], material.unseen.classes[unseen]] == EXPLOSION_CLASS
-    counted = np.r_[weights[real] / weights[real].sum(), np.full(unseen.sum(), 1 / unseen.sum())]
-    counted /= np.bincount(is_explosion, counted)[is_explosion.astype(int)]
+    is_explosion = examples.classes[np.r_[real, unseen]] == EXPLOSION_CLASS
+    counts = np.r_[weights[real] / weights[real].sum(), np.full(len(unseen), 1 / len(unseen))]
+    counts /= np.bincount(is_explosion, counts)[is_explosion.astype(int)]
     # With its mirror image the fit has no intercept, so a record without evidence leans nowhere.
     mirrored = np.r_[evidence, -evidence], np.r_[is_explosion, ~is_explosion]
-    slope = fit_calibration(*mirrored, np.arange(2 * len(evidence)), np.tile(counted, 2)).slope
-    limit = np.quantile(novelty, 1 - SET_ASIDE_SHARE, weights=counted, method="inverted_cdf")
+    slope = fit_calibration(*mirrored, np.arange(2 * len(evidence)), np.tile(counts, 2)).slope
+    limit = np.quantile(novelty, 1 - SET_ASIDE_SHARE, weights=counts, method="inverted_cdf")
     calibration = replace(start.calibration, slope=slope, novelty_limit=float(limit))
-    model = replace(
-        start, network=network, calibration=calibration, card=CARD, regional=load_model().regional
+    model = replace(start, network=network, calibration=calibration, card=CARD)
+    return with_fingerprints(
+        model, *(part.dataset.take(mask) for part, mask in zip(parts, used, strict=True))
     )
-    return with_fingerprints(model, dataset.take(used & (pool.sets != "rippled")))
 
 
-def _weights(pool: Pool, used: np.ndarray) -> np.ndarray:
-    """Earthquakes and explosions weigh the same in all, whichever sets are used."""
-    weights, classes = np.zeros(len(used)), pool.dataset.classes
+def _train(
+    rng: np.random.Generator,
+    start: Weights,
+    material: Material,
+    chances: Sequence[np.ndarray],
+    schedule: Schedule,
+) -> Network:
+    """Train each member by itself, with its own targets and its own chance of drawing each example."""
+    classes, opinions, members = material.examples.classes, material.opinions, []
+    sign, by_teacher = np.where(classes == EXPLOSION_CLASS, 1, -1), [TEACHER_SHARES[name] for name in NAMES]
+    taught = np.where(np.isnan(opinions), LABEL_LOG_ODDS * sign[:, None], opinions) @ by_teacher
+    # Half of a label is softened by the teachers, since some labels are wrong and some records say little.
+    labelled = (1 + sign) / 4 + expit(2 * sign + 1.5 * np.nan_to_num(opinions) @ by_teacher) / 2
+    for member, chance in enumerate(chances):
+        is_student = member < STUDENTS
+        shares, is_event = target_shares(classes, len(SIGNS)), classes < OTHER_CLASS
+        explosion = (0.5 + taught / FULL_LOG_ODDS / 2).clip(0, 1) if is_student else labelled
+        shares[:, EXPLOSION_CLASS], shares[:, EARTHQUAKE_CLASS] = (
+            explosion * is_event,
+            (1 - explosion) * is_event,
+        )
+        plan = replace(schedule, contrast=0, without_time=0) if is_student else schedule
+        first = some_members(start, [member])
+        members.append(gradient_descent(rng, first, material.examples.features, shares[None], chance, plan))
+    return Network("ensemble", joined_members(members))
+
+
+def _weights(material: Material, used: Sequence[np.ndarray]) -> np.ndarray:
+    """Return each real record's weight. Earthquakes and explosions weigh the same, whichever are used."""
+    names = np.concatenate([np.full(len(part.originals), part.name) for part in material.parts])
+    events = np.concatenate([part.dataset.events for part in material.parts])
+    weights, classes = np.zeros(len(names)), np.minimum(material.examples.classes[: len(names)], OTHER_CLASS)
     for name, share in SHARES.items():
-        if (own := used & (pool.sets == name)).any():
-            weights[own] = share * balanced_weights(classes[own], pool.dataset.events[own])
-    totals = np.bincount(classes, weights)
-    totals[:OTHER_CLASS] /= totals[:OTHER_CLASS].mean()
-    return weights / np.r_[totals[:OTHER_CLASS], 1][classes]
+        if (chosen := np.concatenate(used) & (names == name)).any():
+            weights[chosen] = share * balanced_weights(classes[chosen], events[chosen])
+    totals = np.bincount(classes, weights)[:OTHER_CLASS]
+    return weights / np.r_[totals / totals.mean(), 1][classes]
 
 
 @click.command()
 @click.option("--data", envvar="SEISDISC_DATA", required=True, type=click.Path(exists=True, path_type=Path))
-@click.option("--quakexnet", "teacher", required=True, type=click.Path(exists=True, path_type=Path))
-def main(data: Path, teacher: Path) -> None:
+@click.option(
+    "--peers", required=True, type=click.Path(exists=True, path_type=Path), help="The teachers' folder."
+)
+@click.option(
+    "-o", "--output", default=model_path("default").parent, type=click.Path(exists=True, path_type=Path)
+)
+def main(data: Path, peers: Path, output: Path) -> None:
     with one_thread():
-        material = gather(data, quakexnet.QuakeXNet(teacher))
-        start = save_model(build_simulated(material), model_path("simulated"))
-        model = build_default(material, start, np.ones(len(material.pool.sets), bool))
-    click.echo(f"{start.name}\n{save_model(model, model_path('default')).name}: {model.calibration}")
+        teachers = Teachers(peers)
+        start = build_simulated(data, teachers)
+        default = replace(
+            build_default(fine_tuning_material(data, teachers, start), start), regional=build_regional()
+        )
+    for name, model in (("simulated", start), ("default", default)):
+        click.echo(f"{save_model(model, output / f'{name}.safetensors').name}: {model.calibration}")
 
 
 if __name__ == "__main__":

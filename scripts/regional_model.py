@@ -1,20 +1,21 @@
-"""Rebuild the regional part of the default model: ``python -m scripts.regional_model``.
+"""The regional part of the default model, which ``scripts.default_model`` builds with the rest.
 
 It learns from simulations alone. Too few real tests are free to train on, so all are kept for measuring.
+Some of its members learn the labels, and the others copy the P/S ratio, which holds up best on real paths.
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from seisdisc.core.travel_times import p_travel_s
 from seisdisc.methods.calibration import fit_calibration
-from seisdisc.methods.ensemble import Schedule, gradient_descent, initial_weights
-from seisdisc.methods.learners import one_thread
+from seisdisc.methods.descent import Schedule, gradient_descent, initial_weights, joined_members
+from seisdisc.methods.examples import target_shares
 from seisdisc.models.autoencoder import EARTHQUAKE_CLASS, EXPLOSION_CLASS, OTHER_CLASS
 from seisdisc.models.model import Model, Network
 from seisdisc.models.scaling import fit_scaling
-from seisdisc.models.storage import load_model, model_path, save_model
 from seisdisc.processing.framing import LEAD_SAMPLES
 from seisdisc.recipes.phases import REGIONAL_KM
 from seisdisc.recipes.regional import REGIONAL_RECIPE, measure_regional
@@ -23,18 +24,20 @@ from seisdisc.simulation.records import simulate_record
 from seisdisc.simulation.synthesis import log_uniform
 
 SEED = 0
-MEMBERS = 5
-SCHEDULE = Schedule(steps=3000, batch=128, learning_rate=5e-3)
-TRAINING_EVENTS, CALIBRATING_EVENTS, COPIES = 12_000, 1500, 3
+MEMBERS, RATIO_MEMBERS = 3, 2
+SCHEDULE = Schedule(steps=2500, batch=128, learning_rate=5e-3)
+TRAINING_EVENTS, CALIBRATING_EVENTS, COPIES = 9000, 1500, 3
 SHARES = {EARTHQUAKE_CLASS: 0.46, EXPLOSION_CLASS: 0.46, OTHER_CLASS: 0.08}
-TRUST_IN_SIMULATIONS = 0.8
-"""The log odds that hold on simulations are shrunk by this factor, since real paths hold surprises."""
+TRUST = 1.15
+"""The factor on the slope that holds for the members that learn labels. They get 70% of their own weight."""
+NEUTRAL_RATIO, RATIO_A_DECADE, CLEAR_RATIO = 0.2, 0.2, 0.4
+"""At 300 km the first lies between the classes' usual ranges. A ratio is clear this far from it."""
 UNFAMILIAR_SHARE = 0.01
 RATE_HZ, LENGTH = REGIONAL_RECIPE.rate_hz, REGIONAL_RECIPE.cut_samples
 MARGIN = 100  # samples by which an onset may be wrong
 
 CARD = {
-    "trained_on": "simulations alone",
+    "trained_on": "simulations alone, and a rule for the P/S ratio from its usual ranges on real records",
     "tested_on": "only 6 real explosions at 3 sites (3 North Korean and 2 Novaya Zemlya nuclear tests, and "
     "1 dam blast) and 14 earthquakes. These and the small shots of carolinas guided the design",
     "holds_for": "single shots of magnitude 4 or more against crustal earthquakes, at 200 to 2,000 km, "
@@ -45,11 +48,20 @@ CARD = {
 }
 
 
-def draw_motion(rng: np.random.Generator, number: int, distance_km: float) -> np.ndarray:
+class Drawn(NamedTuple):
+    features: np.ndarray
+    classes: np.ndarray
+    lacks_s: np.ndarray
+    ps_ratio: np.ndarray
+    distance_km: np.ndarray
+    is_large: np.ndarray
+
+
+def draw_motion(rng: np.random.Generator, number: int, distance_km: float, is_large: bool) -> np.ndarray:
     """Draw three components in which the vertical P has unit size."""
     kind, limits_km = "explosion" if number == EXPLOSION_CLASS else "earthquake", (distance_km, distance_km)
     # A stable crust carries even small shots for hundreds of km, and below 8 Hz these look like earthquakes.
-    magnitudes = (3.5, 6.8) if rng.random() < 0.3 + distance_km / 1500 else (1.0, 4.0)
+    magnitudes = (3.5, 6.8) if is_large else (1.0, 4.0)
     if number == OTHER_CLASS:  # something near the station, at the time when the event is due
         kind = rng.choice(["emergent", "glitch"])
     duration_s, onset = (LENGTH + 2 * MARGIN) / RATE_HZ, LEAD_SAMPLES + MARGIN
@@ -83,50 +95,65 @@ def draw_window(
     return window / np.nanmax(np.abs(window))
 
 
-def draw_examples(rng: np.random.Generator, events: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the features, the classes and which records lack S, for ``COPIES`` records of each event."""
-    noises = [simulate_noise(rng, LENGTH, RATE_HZ, horizontals=True) for _ in range(300)]
+def draw_examples(rng: np.random.Generator, events: int) -> Drawn:
+    """Return ``COPIES`` records of each event."""
+    noises = [simulate_noise(rng, LENGTH, RATE_HZ, horizontals=True) for _ in range(min(events, 300))]
     classes, measured = rng.choice(list(SHARES), events, p=list(SHARES.values())), []
     for batch in np.array_split(classes, events // 50):
-        windows, distances_km = [], []
+        windows, facts = [], []
         for number in batch:
             distance_km = log_uniform(rng, 0.85 * REGIONAL_KM[0], REGIONAL_KM[1])
-            motion = draw_motion(rng, number, distance_km)
+            is_large = rng.random() < 0.3 + distance_km / 1500
+            motion = draw_motion(rng, number, distance_km, is_large)
             for _ in range(COPIES):
                 windows.append(draw_window(rng, motion, noises[rng.integers(len(noises))], distance_km))
-                distances_km.append(distance_km * rng.lognormal(0, 0.04))
-        measures = measure_regional(np.array(windows), np.array(distances_km))
-        measured.append((measures.features, measures.lacks_s))
-    features, lacks_s = (np.concatenate(column) for column in zip(*measured, strict=True))
-    return features, np.repeat(classes, COPIES), lacks_s
+                facts.append((number, distance_km * rng.lognormal(0, 0.04), is_large))
+        numbers, km, large = map(np.array, zip(*facts, strict=True))
+        found = measure_regional(np.array(windows), km)
+        measured.append(
+            Drawn(found.features, numbers, found.lacks_s, found.discriminants.ps_ratio, km, large)
+        )
+    return Drawn(*map(np.concatenate, zip(*measured, strict=True)))
+
+
+def ratio_targets(drawn: Drawn) -> np.ndarray:
+    """Return the targets' shares by the P/S ratio alone. S fades with distance, whatever the source."""
+    neutral = NEUTRAL_RATIO + RATIO_A_DECADE * np.log10(drawn.distance_km / 300)
+    lean = np.nan_to_num((drawn.ps_ratio - neutral) / CLEAR_RATIO).clip(-1, 1)
+    # A small shot makes S too, so only a large source is shown to be an earthquake by a low ratio.
+    explosion = 0.5 + np.where(drawn.is_large, lean, lean.clip(-0.2)) / 2
+    shares = np.stack([1 - explosion, explosion, 0 * explosion], axis=1, dtype=np.float32)
+    return np.where((drawn.classes == OTHER_CLASS)[:, None], target_shares(drawn.classes, 3), shares)
 
 
 def build_regional() -> Model:
     """Train on one set of simulations, and calibrate on another."""
     rng = np.random.default_rng([SEED, 5])
-    features, classes, _ = draw_examples(rng, TRAINING_EVENTS)
-    unseen, unseen_classes, lacks_s = draw_examples(rng, CALIBRATING_EVENTS)
-    scaling = fit_scaling(features)
-    start = initial_weights(rng, MEMBERS, (), len(scaling.kept))
-    weights = gradient_descent(
-        rng, start, scaling(features), classes, np.ones((MEMBERS, len(classes))), SCHEDULE
-    )
-    network = Network("ensemble", weights)
+    drawn, unseen = draw_examples(rng, TRAINING_EVENTS), draw_examples(rng, CALIBRATING_EVENTS)
+    scaling, by_label = fit_scaling(drawn.features), target_shares(drawn.classes, 3)
+    members = []
+    for count, shares, contrast in ((MEMBERS, by_label, 1), (RATIO_MEMBERS, ratio_targets(drawn), 0)):
+        start, schedule = (
+            initial_weights(rng, count, (), len(scaling.kept)),
+            replace(SCHEDULE, contrast=contrast),
+        )
+        members.append(
+            gradient_descent(
+                rng, start, scaling(drawn.features), shares[None], np.ones(len(shares)), schedule
+            )
+        )
+    network = Network("ensemble", joined_members(members))
 
-    voting = (unseen_classes != OTHER_CLASS) & ~lacks_s
-    evidence, novelty = network.read(scaling(unseen[voting]))
+    voting = (unseen.classes != OTHER_CLASS) & ~unseen.lacks_s
+    scaled = scaling(unseen.features[voting])
+    evidence, novelty = Network("ensemble", members[0]).read(scaled)[0], network.read(scaled)[1]
     fitted = fit_calibration(
-        evidence, unseen_classes[voting] == EXPLOSION_CLASS, np.flatnonzero(voting) // COPIES
+        evidence, unseen.classes[voting] == EXPLOSION_CLASS, np.flatnonzero(voting) // COPIES
     )
     calibration = replace(
         fitted,
-        slope=TRUST_IN_SIMULATIONS * fitted.slope,
-        intercept=TRUST_IN_SIMULATIONS * fitted.intercept,
+        slope=TRUST * fitted.slope,
+        intercept=0.0,
         novelty_limit=float(np.quantile(novelty, 1 - UNFAMILIAR_SHARE)),
     )
     return Model("target-shifted", REGIONAL_RECIPE, scaling, network, calibration, REGIONAL_KM, CARD)
-
-
-if __name__ == "__main__":
-    with one_thread():
-        print(save_model(replace(load_model(), regional=build_regional()), model_path("default")).name)

@@ -8,14 +8,16 @@ from pathlib import Path
 
 import click
 
-from benchmarks.accuracy import at_home, left_out, spoiled
+from benchmarks.accuracy import at_home, left_out, peers, spoiled
 from benchmarks.accuracy.bench import Bench
 from seisdisc.methods.learners import one_thread
 
 SECTIONS = {
     "left-out": left_out.left_out,
     "neither": left_out.neither,
-    "noise": spoiled.noise,
+    "peers": peers.peers,
+    "baselines": peers.baselines,
+    "teachers": peers.teachers,
     "spoiled": spoiled.spoiled,
     "socal": at_home.within_socal,
     "cascadia": at_home.within_cascadia,
@@ -25,14 +27,14 @@ SECTIONS = {
 
 @click.command()
 @click.option("--data", envvar="SEISDISC_DATA", required=True, type=click.Path(exists=True, path_type=Path))
-@click.option("--quakexnet", required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--peers", "weights", required=True, type=click.Path(exists=True, path_type=Path))
 @click.option(
-    "--keep", type=click.Path(exists=True, path_type=Path), help="A folder for the left-out models."
+    "--keep", type=click.Path(exists=True, path_type=Path), help="Keep the left-out models in this folder."
 )
 @click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
-def main(data, quakexnet, keep, sections):
+def main(data, weights, keep, sections):
     with one_thread(), tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(data, quakexnet, keep or Path(scratch))
+        bench = Bench(data, weights, keep or Path(scratch))
         for name in sections or SECTIONS:
             for table in SECTIONS[name](bench):
                 click.echo(f"{table._repr_markdown_()}\n")

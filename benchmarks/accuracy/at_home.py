@@ -25,7 +25,7 @@ def within_socal(bench):
 def within_cascadia(bench):
     cascadia = bench["cascadia"]
     methods = dict(evaluate_methods(cascadia, ALL_METHODS, Plan(repeats=1)).methods)
-    by_year = [replace(o, log_odds=1.0 if o.row.origin >= RECENT else -1.0) for o in cascadia.outcomes]
+    by_year = [replace(o, log_odds=1.0 if o.event.origin.time >= RECENT else -1.0) for o in cascadia.outcomes]
     methods["2015 or later means explosion"] = score([by_year], cascadia.skipped)
     rows = [
         [name, *figures(scores, "events"), *figures(scores.take(_recent(scores.rows)), "events")]

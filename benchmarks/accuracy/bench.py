@@ -1,14 +1,14 @@
 """What the sections share: the data, the baselines, and how figures are shown."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 import seisdisc
-from benchmarks.regional import read_manifest, run
-from scripts.default_model import build_default, gather
-from scripts.quakexnet import QuakeXNet
-from scripts.real_sets import load_set
+from scripts.default_model import build_default, fine_tuning_material
+from scripts.real_sets import load_set, on_rows, read_manifest
+from scripts.teachers import Teachers
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION
 from seisdisc.models.storage import load_model, save_model
 from seisdisc.reports.score_tables import Table
@@ -18,16 +18,16 @@ BASELINES = ("paper", "logistic", "ps-ratio", "snr")
 ALL_METHODS = ",".join(("target-shifted", *BASELINES))
 RESAMPLES = 2000
 LEFT_OUT = (("cascadia",), ("france", "distant"), ("carolinas", "network"), ("norcal", "onsets"))
-"""The default model is trained again without each group, and without a quarter of the landslides."""
+"""The default model is fine-tuned again without each group, and without a quarter of the landslides."""
 
 
 class Bench:
     """``folder`` keeps the models that are trained with a group left out."""
 
-    def __init__(self, data, quakexnet_path, folder):
+    def __init__(self, data, peers, folder):
         self.data, self.folder = data, folder
         self.model = load_model()
-        self.quakexnet = QuakeXNet(quakexnet_path)
+        self.teachers = Teachers(peers)
         self._sets = {}
 
     def __getitem__(self, name):
@@ -37,7 +37,7 @@ class Bench:
 
     @cached_property
     def material(self):
-        return gather(self.data, self.quakexnet)
+        return fine_tuning_material(self.data, self.teachers, load_model("simulated"))
 
     def landslides_left_out(self, group):
         events = sorted({row["event"] for row in read_manifest(self.data, "landslides")})
@@ -50,16 +50,22 @@ class Bench:
             return self.model
         path = self.folder / f"without_{'_'.join(group)}.{self.model.name.partition('@')[2]}.safetensors"
         if not path.exists():
-            pool = self.material.pool
-            events = pool.dataset.events
-            unseen = np.isin(pool.origins, group) | np.isin(events, self.landslides_left_out(group))
-            unseen |= np.char.startswith(events, "california") & ("norcal" in group)  # these are in `network`
-            save_model(build_default(self.material, load_model("simulated"), ~unseen), path)
+            used = [self._used(part, group) for part in self.material.parts]
+            model = build_default(self.material, load_model("simulated"), used)
+            save_model(replace(model, regional=self.model.regional), path)
         return load_model(path)
 
-    def classify_without(self, name, columns):
+    def _used(self, part, group):
+        events = part.dataset.events
+        unseen = np.isin(events, self.landslides_left_out(group)) | (part.source in group)
+        is_california = np.char.startswith(events, "california") | part.source.startswith("ridgecrest")
+        return ~(unseen | (is_california & ("norcal" in group)))
+
+    def classify_without(self, name, columns=()):
         """Classify a left-out set, less some columns of its manifest."""
-        return run(seisdisc.classify, read_manifest(self.data, name), columns, model=self.model_without(name))
+        return on_rows(
+            seisdisc.classify, read_manifest(self.data, name), columns, model=self.model_without(name)
+        )
 
 
 def figures(scores, level):

@@ -44,7 +44,8 @@ class Training:
     """``scores`` are cross-validated, and ``None`` where the events were too few for that.
 
     ``suspects`` are the events that networks which never saw them put firmly in the other class.
-    ``start_scores`` are those of the model that was adapted, on the same events.
+    ``start_scores`` are those of the model that was adapted, on the same events. The first of the
+    ``notes`` then says how far it moved, or that it is unchanged.
     """
 
     model: Model
@@ -116,7 +117,8 @@ def train(
     if start:
         card |= {key: start.card[key] for key in KEPT_ON_THE_CARD if key in start.card}
         card |= {"adapted_from": start.name, "adapted_share": round(trained.moved, 2)}
-        notes += [*seen_notes(start, len(set(dataset.events[seen]))), _adaptation_note(trained.moved)]
+        notes += seen_notes(start, len(set(dataset.events[seen])))
+        notes.insert(0, _adaptation_note(trained.moved, start.name))
     if len(card["training_events"]) == 1:
         notes.append(
             "With one class, nothing has tested the threshold. Classify with --always-label to use it."
@@ -133,10 +135,10 @@ def train(
     return Training(model, scores, suspects, dataset.summary, dataset.unlabelled, start_scores, notes)
 
 
-def _adaptation_note(share: float) -> str:
+def _adaptation_note(share: float, start: str) -> str:
     if not share:
         return (
-            "The network was left as it was, since the held-out events do not support a change. "
+            f"The model is unchanged: it is still {start}, since your events do not support a change. "
             "Check their labels and onsets, or add more events that it has not seen."
         )
     return (

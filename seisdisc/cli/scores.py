@@ -42,7 +42,9 @@ def print_evaluation(evaluation: Evaluation) -> None:
 
 
 def print_training(training: "Training", path: str) -> None:
-    model = training.model
+    model, notes = training.model, list(training.notes)
+    if "adapted_from" in model.card:
+        click.echo(printable(notes.pop(0)))
     held = ", ".join(f"{count} {label}" for label, count in model.card["training_events"].items())
     click.echo(printable(f"Saved {model.name} to {path}. Training events: {held}."))
     if training.scores is None:
@@ -60,7 +62,7 @@ def print_training(training: "Training", path: str) -> None:
             click.echo(f"and {len(rows) - SUSPECTS_SHOWN} more")
         if not rows:
             click.echo("\nNo label looks wrong.")
-    _print_notes(training.notes, training.unlabelled)
+    _print_notes(notes, training.unlabelled)
 
 
 def _print(table: Table, title: str = "") -> None:

@@ -39,6 +39,7 @@ class StationResult:
     scallop_hz: float | None = None
     scallop_strength: float | None = None
     rg_ratio: float | None = None
+    looks_like: str = ""
     is_spare: bool = False
     header: Header | None = None
 
@@ -128,5 +129,6 @@ class Verdict:
     like: str = ""
     like_correlation: float | None = None
     found_by: str = ""
+    looks_like: str = ""
     site: str = ""
     site_km: float | None = None

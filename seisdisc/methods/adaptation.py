@@ -24,7 +24,7 @@ SIGNIFICANCE = 0.025
 
 def with_fingerprints(model: Model, *datasets: Dataset) -> Model:
     """Record in the model that it learned from these records too. Names and file formats play no part."""
-    keys = [key for dataset in datasets for own in _fingerprints(dataset) for key in own]
+    keys = [key for dataset in datasets for prints in _fingerprints(dataset) for key in prints]
     return replace(model, learned_from=np.union1d(model.learned_from, np.array(keys, np.int64)))
 
 
@@ -32,7 +32,7 @@ def is_seen(model: Model, dataset: Dataset) -> np.ndarray:
     """Mark the records of events that share samples or a time with those that the model learned from."""
     known = {key for part in (model, model.regional) if part for key in part.learned_from.tolist()}
     known |= {key + step for key in known if key > FIRST_TIME_KEY // 2 for step in (-1, 1)}
-    matched = np.array([not known.isdisjoint(own) for own in _fingerprints(dataset)], bool)
+    matched = np.array([not known.isdisjoint(keys) for keys in _fingerprints(dataset)], bool)
     return np.isin(dataset.blocks, dataset.blocks[matched])
 
 

@@ -57,9 +57,9 @@ def log_ps_ratios(dataset: Dataset) -> np.ndarray:
     """Return records by ``RATIO_BANDS``, as ``classify`` measures them. An empty ratio counts as 0."""
     facts = np.array([(row.distance_km, row.onset_s, row.s_onset_s) for row in dataset.rows], float)
     ratios = np.zeros((len(facts), len(RATIO_BANDS)), np.float32)
-    for own in in_batches(np.arange(len(facts))):
-        distance_km, onset_s, s_onset_s = facts[own].T
-        power = band_power(dataset.windows[own], dataset.recipe)
+    for batch in in_batches(np.arange(len(facts))):
+        distance_km, onset_s, s_onset_s = facts[batch].T
+        power = band_power(dataset.windows[batch], dataset.recipe)
         found = measure_discriminants(power, dataset.recipe, distance_km, s_onset_s - onset_s)
-        ratios[own] = np.nan_to_num(found.table()[:, [COLUMNS.index(name) for name in RATIO_BANDS]])
+        ratios[batch] = np.nan_to_num(found.table()[:, [COLUMNS.index(name) for name in RATIO_BANDS]])
     return ratios

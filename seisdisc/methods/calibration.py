@@ -90,8 +90,8 @@ def calibrate_out_of_fold(
         return adjust(fit_calibration(evidence[used], classes[used] == EXPLOSION_CLASS, events[used]))
 
     log_odds, two = np.zeros(len(folds)), classes != OTHER_CLASS
-    for own in folds == np.unique(folds)[:, None]:
-        log_odds[own] = calibrate(two & ~own).log_odds(evidence[own])
+    for in_fold in folds == np.unique(folds)[:, None]:
+        log_odds[in_fold] = calibrate(two & ~in_fold).log_odds(evidence[in_fold])
     return calibrate(two), log_odds
 
 

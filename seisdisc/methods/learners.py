@@ -23,6 +23,7 @@ from seisdisc.methods.calibration import (
     midway_calibration,
 )
 from seisdisc.methods.dataset import Dataset, distance_range_km, in_batches
+from seisdisc.methods.descent import OnStep
 from seisdisc.methods.estimator import Estimator
 from seisdisc.methods.setup import Setup
 from seisdisc.models.autoencoder import EARTHQUAKE_CLASS, EXPLOSION_CLASS, OTHER_CLASS
@@ -30,8 +31,6 @@ from seisdisc.models.dense import band_levels, pooled
 from seisdisc.models.model import Calibration, Model, Network
 from seisdisc.models.scaling import Scaling, fit_scaling
 from seisdisc.processing.framing import USABLE_SHARE_OF_RATE
-
-OnStep = Callable[[int, int], None]
 
 SAMPLERS = {"oversample": RandomOverSampler, "undersample": RandomUnderSampler}
 BALANCINGS = (*SAMPLERS, "smote", "weights")

@@ -26,7 +26,7 @@ class RadialBasisNetwork(Estimator):
     def _fit(self, scaled: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> None:
         count = len(self.classes_)
         centres = np.concatenate(
-            [self._centres(scaled[classes == own], max(self.hidden // count, 1)) for own in range(count)]
+            [self._centres(scaled[classes == n], max(self.hidden // count, 1)) for n in range(count)]
         )
         typical = np.median(dense.squared_distances(scaled, centres)) or 1
         layer = {"centres": centres, "spread": np.array([self.width**2 * typical], np.float32)}

@@ -9,7 +9,7 @@ Every weight's first axis counts the ensemble's members.
 """
 
 from collections.abc import Mapping
-from functools import cache
+from itertools import count, takewhile
 from types import ModuleType
 
 import numpy as np
@@ -18,32 +18,28 @@ from seisdisc.core.arrays import rectified, unfolded
 from seisdisc.models.dense import Array, Weights, forward, pooled, rms
 
 EARTHQUAKE_CLASS, EXPLOSION_CLASS, OTHER_CLASS = range(3)
-
-
-@cache
-def target_signs(size: int) -> np.ndarray:
-    """Classes by features: a class's target is ``signs[class] * (x + 1)``.
-
-    Explosions are rebuilt as ``x + 1`` and earthquakes as ``-(x + 1)``. What is neither gets
-    alternating signs, which is as far from the one as from the other. The shift keeps the
-    targets apart even where a feature is near zero.
-    """
-    return np.stack([-np.ones(size), np.ones(size), (-1.0) ** np.arange(size)]).astype(np.float32)
-
-
+OTHER_KINDS = ("noise", "landslide", "distant")
+SIGNS = np.array([[-1, -1, -1, -1], [1, 1, 1, 1], [1, -1, 1, -1], [1, 1, -1, -1], [1, -1, -1, 1]], np.float32)
+"""For earthquakes, explosions and each of ``OTHER_KINDS``: the signs that repeat along its target."""
+CLEAR_MARGIN = 0.2
 BRANCHES = ("time", "frequency")
-DEPTH = 3
 
 
-def reconstruct(
-    weights: Mapping[str, Array], scaled: Array, with_time: Array, library: ModuleType = np
+def target_signs(weights: Weights) -> np.ndarray:
+    """Return a network's targets by features: each target is ``signs * (x + 1)``.
+
+    Explosions are rebuilt as ``x + 1`` and earthquakes as ``-(x + 1)``. What is neither gets mixed
+    signs, which are as far from the one as from the other. The shift keeps the targets apart even where
+    a feature is near zero. A network that stores no signs has one target for all that is neither.
+    """
+    signs, size = weights.get("output.signs", SIGNS[None, :3])[0], weights["output.bias"].shape[-1]
+    return np.tile(signs, -(-size // signs.shape[1]))[:, :size]
+
+
+def encode(
+    weights: Mapping[str, Array], scaled: Array, with_time: Array = 1, library: ModuleType = np
 ) -> Array:
-    """Map members (or 1) by records by features to members by records by features."""
-    return _encode(weights, scaled, with_time, library) @ weights["output.weight"] + weights["output.bias"]
-
-
-def _encode(weights: Mapping[str, Array], scaled: Array, with_time: Array, library: ModuleType) -> Array:
-    """Return each member's code for each record.
+    """Map records by features to members by records by the units of their codes.
 
     Where ``with_time`` is 0 only the spectrum reaches the code. Envelopes are the easier sign to learn but
     travel worse, so the spectrum has to learn to do without them.
@@ -52,14 +48,12 @@ def _encode(weights: Mapping[str, Array], scaled: Array, with_time: Array, libra
     code, first = weights["code.bias"], 0
     for branch in (branch for branch in BRANCHES if f"{branch}.position" in weights):
         steps, values = weights[f"{branch}.position"].shape[-2:]
-        hidden = centred[..., first : first + steps * values].reshape(*centred.shape[:2], steps, values)
+        hidden = centred[:, first : first + steps * values].reshape(-1, steps, values)
         first += steps * values
         # Convolutions alone could not tell where along the axis they are.
         hidden = hidden + weights[f"{branch}.position"]
-        for layer in range(DEPTH):
-            hidden = _convolve(
-                hidden, weights[f"{branch}{layer}.weight"], weights[f"{branch}{layer}.bias"], library
-            )
+        for layer in takewhile(lambda name: f"{name}.bias" in weights, (f"{branch}{n}" for n in count())):
+            hidden = _convolve(hidden, weights[f"{layer}.weight"], weights[f"{layer}.bias"], library)
         pooled_code = (
             library.concatenate([hidden.mean(2), library.amax(hidden, 2)], -1) @ weights[f"{branch}.weight"]
         )
@@ -69,42 +63,59 @@ def _encode(weights: Mapping[str, Array], scaled: Array, with_time: Array, libra
     return code.clip(0)
 
 
-def target_errors(output: Array, scaled: Array, signs: Array) -> Array:
-    """Squared distance from the output to each class's target, as a share of the target's own size."""
-    target = scaled + 1
-    size = (target * target).sum(-1)[..., None]
-    return 1 + ((output * output).sum(-1)[..., None] - 2 * (output * target) @ signs.T) / size
+def reconstruct(weights: Weights, scaled: np.ndarray, with_time: int = 1) -> np.ndarray:
+    """Return the mean of the members' outputs. The decoders are linear, so one product gives it."""
+    codes, decoders = encode(weights, scaled, with_time), weights["output.weight"]
+    side_by_side = codes.swapaxes(0, 1).reshape(len(scaled), -1) / len(codes)
+    output = side_by_side @ decoders.reshape(-1, scaled.shape[1])
+    output += weights["output.bias"].mean(axis=0)
+    return output
+
+
+def target_errors(weights: Weights, scaled: np.ndarray, with_time: int = 1) -> np.ndarray:
+    """Return records by targets: the output's squared distance from each, as a share of its size."""
+    output, target = reconstruct(weights, scaled, with_time), scaled + 1
+    size, output_size = (np.vecdot(values, values)[:, None] for values in (target, output))
+    output *= target
+    return 1 + (output_size - 2 * output @ target_signs(weights).T) / size
 
 
 def read(
-    weights: Mapping[str, np.ndarray], scaled: np.ndarray, with_time: tuple[int, ...] = (1,)
+    weights: Weights, scaled: np.ndarray, with_time: tuple[int, ...] = (1,)
 ) -> tuple[np.ndarray, np.ndarray]:
     """Evidence is how much nearer the output lies to ``x + 1`` than to ``-(x + 1)``.
 
-    Novelty is how much nearer it lies to the target for what is neither than to the nearer of those.
+    Novelty is how much nearer it lies to a target for what is neither than to the nearer of those.
     Networks of format 1 average their evidence without and with the envelopes.
     """
-    codes = _encode(weights, scaled[None], np.array(with_time, np.float32).reshape(-1, 1, 1, 1), np)
-    # The decoders are linear, so one product gives the mean of the members' outputs.
-    decoders, members = weights["output.weight"].reshape(-1, scaled.shape[1]), codes.shape[-3]
-    side_by_side = codes.swapaxes(-3, -2).reshape(-1, len(scaled), len(decoders))
-    outputs = side_by_side / members @ decoders + weights["output.bias"].mean(axis=0)
-    errors = target_errors(outputs, scaled, target_signs(scaled.shape[1]))
-    earthquake, explosion, other = (
-        errors[..., number] for number in (EARTHQUAKE_CLASS, EXPLOSION_CLASS, OTHER_CLASS)
-    )
-    return (earthquake - explosion).mean(axis=0), (np.minimum(earthquake, explosion) - other)[-1]
+    errors = np.array([target_errors(weights, scaled, switch) for switch in with_time])
+    evidence = (errors[..., EARTHQUAKE_CLASS] - errors[..., EXPLOSION_CLASS]).mean(axis=0)
+    return evidence, errors[-1, :, :OTHER_CLASS].min(axis=1) - errors[-1, :, OTHER_CLASS:].min(axis=1)
+
+
+def nearest_kinds(weights: Weights, scaled: np.ndarray) -> list[str]:
+    """Name the kind whose target is nearer to each output than every other target, by ``CLEAR_MARGIN``."""
+    errors, names = target_errors(weights, scaled), np.array(["", "", *OTHER_KINDS])
+    nearest, second = np.sort(errors)[:, :2].T
+    return np.where(second - nearest > CLEAR_MARGIN, names[errors.argmin(axis=1)], "").tolist()
 
 
 def _convolve(hidden: Array, weight: Array, bias: Array, library: ModuleType) -> Array:
     """One layer, as one product of matrices. A weight with rows for two steps' values strides by two."""
-    members, records, channels, stride = len(weight), hidden.shape[1], bias.shape[-1], weight.shape[1]
-    by_tap = weight.reshape(members, stride, -1, channels).swapaxes(1, 2).reshape(members, -1, channels)
-    rows, width = hidden.reshape(len(hidden), records, -1), by_tap.shape[1]
-    spans = unfolded(rows, width, stride) if library is np else rows.unfold(-1, width, stride)
-    total = (spans.reshape(len(hidden), -1, width) @ by_tap).reshape(members, records, -1)
-    total += library.tile(bias, (spans.shape[2],))  # NumPy is slow on short rows.
-    return (rectified(total) if library is np else total.relu()).reshape(members, records, -1, channels)
+    records, channels, stride = hidden.shape[1], bias.shape[-1], weight.shape[1]
+    members, taps = len(weight), weight.shape[2] // channels
+    rows = hidden.reshape(len(hidden), records, -1)
+    if library is not np:  # The gradient of unfolding is slow, so each tap's product is shifted and added.
+        whole = rows.shape[2] // stride
+        products = rows[..., : whole * stride].reshape(len(rows), -1, stride) @ weight
+        by_tap = products.view(members, records, whole, taps, channels).unbind(3)
+        shifted = (product[:, :, tap : whole - taps + 1 + tap] for tap, product in enumerate(by_tap))
+        return sum(shifted, bias[:, None].to(products.dtype)).relu_()
+    by_tap = weight.reshape(members, stride, taps, channels).swapaxes(1, 2).reshape(members, -1, channels)
+    spans = unfolded(rows, taps * stride, stride)
+    total = (spans.reshape(len(rows), -1, taps * stride) @ by_tap).reshape(members, records, -1)
+    total += np.tile(bias, (spans.shape[2],))  # NumPy is slow on short rows.
+    return rectified(total).reshape(members, records, -1, channels)
 
 
 def paper_target(weights: Weights, scaled: np.ndarray) -> np.ndarray:

@@ -87,3 +87,12 @@ class Model:
         """Return each feature vector's log odds of an explosion, before the prior, and its novelty."""
         evidence, novelty = self.network.read(self.scaling(features))
         return self.calibration.log_odds(evidence), novelty
+
+    def looks_like(self, features: np.ndarray) -> list[str]:
+        """Return which of ``OTHER_KINDS`` each feature vector clearly is, or else an empty name.
+
+        Only a network with a target for each kind can tell.
+        """
+        if "output.signs" not in self.network.weights or not len(features):
+            return [""] * len(features)
+        return autoencoder.nearest_kinds(self.network.weights, self.scaling(features))

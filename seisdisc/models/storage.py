@@ -19,7 +19,7 @@ from seisdisc.models.model import READERS, Calibration, Model, Network
 from seisdisc.models.scaling import Scaling
 from seisdisc.recipes.registry import restore_recipe
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 METADATA_KEY = "seisdisc"
 MAX_MODEL_BYTES = 500_000_000
 SHIPPED = ("default", "simulated")
@@ -49,8 +49,8 @@ def _take_apart(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         "training": dict(model.card),
     }
     if model.regional:
-        metadata["regional"], own = _take_apart(model.regional)
-        arrays |= {f"regional.{name}": array for name, array in own.items()}
+        metadata["regional"], regional = _take_apart(model.regional)
+        arrays |= {f"regional.{name}": array for name, array in regional.items()}
     return metadata, {name: np.ascontiguousarray(array) for name, array in arrays.items()}
 
 
@@ -79,7 +79,7 @@ def load_model(path: StrPath = "default") -> Model:
         if os.path.getsize(file) > MAX_MODEL_BYTES:
             raise ModelError(f"{path}: a model file is at most {MAX_MODEL_BYTES // 10**6} MB")
         with safe_open(file, "np") as stored:
-            metadata = _own_metadata(stored.metadata() or {}, path)
+            metadata = _read_metadata(stored.metadata() or {}, path)
             arrays = {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118
         checksum = metadata.pop("checksum")
         if checksum != _checksum(metadata, arrays):
@@ -95,7 +95,7 @@ def load_model(path: StrPath = "default") -> Model:
         raise ModelError(f"{path}: damaged, or not a seisdisc model file ({error})") from error
 
 
-def _own_metadata(header: dict[str, str], path: StrPath) -> dict[str, Any]:
+def _read_metadata(header: dict[str, str], path: StrPath) -> dict[str, Any]:
     if METADATA_KEY not in header:
         raise ModelError(f"{path}: a safetensors file, but not a seisdisc model")
     metadata = json.loads(header[METADATA_KEY])

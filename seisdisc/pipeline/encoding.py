@@ -44,7 +44,7 @@ _reason = lru_cache(maxsize=4096)(
 
 # Repeated values are kept once: a large run holds hundreds of thousands of results.
 _RESTORE: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("channel", "label", "station"), sys.intern),
+    **dict.fromkeys(("channel", "label", "station", "looks_like"), sys.intern),
     **dict.fromkeys(("snr", "ps_ratio", "scallop_hz", "scallop_strength", "rg_ratio"), _shared),
     "onset_source": _SOURCES.get,
     "reason": lambda pair: _reason(*pair),

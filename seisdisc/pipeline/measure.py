@@ -10,6 +10,8 @@ from seisdisc.core.errors import Unusable
 from seisdisc.core.event import Station
 from seisdisc.core.grouping import even_parts
 from seisdisc.core.reasons import Flag, Reason
+from seisdisc.core.row import OnsetSource
+from seisdisc.core.travel_times import S_LAG_OVER_TRAVEL, p_travel_s
 from seisdisc.models.model import Model
 from seisdisc.pipeline.job import Job
 from seisdisc.pipeline.onsets import Measurement, pick_onsets
@@ -18,10 +20,14 @@ from seisdisc.pipeline.vote import TELESEISMIC, objection
 from seisdisc.processing.clip import Window, clip_components, stack_components
 from seisdisc.recipes.bands import BandPower, band_power
 from seisdisc.recipes.discriminants import Discriminants, measure_discriminants
+from seisdisc.recipes.phases import ends_before_s
 from seisdisc.recipes.quality import LOW_SNR, has_dropout, looks_teleseismic, signal_to_noise
 from seisdisc.recipes.regional import REGIONAL_RECIPE, measure_regional
 
 AT_ONCE = 96  # windows that are measured together, which bounds the memory
+NOTHING_BEFORE_ONSET = Reason.DOUBTFUL_ONSET.because(
+    "too little comes before the automatic onset to tell P from S; if it is P, give or pick it"
+)
 _QUALITY_FLAGS = Flag.LOW_SNR, Flag.NO_NOISE, Flag.DROPOUT
 
 
@@ -30,18 +36,14 @@ def measure_stations(job: Job, stations: Sequence[Station]) -> list[Measurement]
     measurements = [Measurement(station, station.given) for station in stations]
     picked = pick_onsets(job, measurements)
     if job.recipe:
-        is_far = [job.recipe_at(each.distance_km) is REGIONAL_RECIPE for each in picked]
-        near, far = (
-            [e for e, is_so in zip(picked, is_far, strict=True) if not is_so],
-            list(compress(picked, is_far)),
-        )
-        for part in _usable(
-            near, clip_components([(each.record, each.onset_s) for each in near], job.recipe)
-        ):
+        near = [each for each in picked if job.recipe_at(each.distance_km) is not REGIONAL_RECIPE]
+        windows = clip_components([(each.record, each.onset_s) for each in near], job.recipe)
+        for part in _usable(near, windows):
             _measure_local(job, *part)
-        for part in _usable(
-            far, [clip_regional(each.record, each.onset_s, each.distance_km) for each in far]
-        ):
+        far = [each for each in picked if job.recipe_at(each.distance_km) is REGIONAL_RECIPE]
+        recipe = job.model.regional.recipe if job.model and job.model.regional else REGIONAL_RECIPE
+        windows = [clip_regional(each.record, each.onset_s, each.distance_km, recipe) for each in far]
+        for part in _usable(far, windows):
             _measure_regional(job, *part)
     if job.recipe_at(math.inf) is REGIONAL_RECIPE:
         for each in measurements:
@@ -58,12 +60,25 @@ def _usable(
     for each, window in zip(picked, windows, strict=True):
         if isinstance(window, Unusable):
             each.skip(window)
+        elif Flag.SHORT in window.flags and (fault := _missing_s(each)):
+            each.skip(fault)
         else:
             each.flags += window.flags
             stations.append(each)
             samples.append(window.samples)
     for part in even_parts(len(stations), AT_ONCE):
         yield stations[part], samples[part]
+
+
+def _missing_s(each: Measurement) -> Unusable | None:
+    """Return why a short record is of no use, if its S pick or its distance shows that it ends too soon."""
+    held_s, s_onset_s = each.record.duration_s - each.onset_s, each.pick and each.pick.s_onset_s
+    lag_s = s_onset_s - each.onset_s if s_onset_s else S_LAG_OVER_TRAVEL * p_travel_s(each.distance_km)
+    if not ends_before_s(held_s, lag_s):
+        return None
+    return Unusable(
+        Reason.TOO_SHORT, f"ends {held_s:.1f} s after the onset, before S (due at {lag_s:.1f} s) and its coda"
+    )
 
 
 def _measure_local(job: Job, stations: list[Measurement], windows: list[np.ndarray]) -> None:
@@ -84,7 +99,7 @@ def _measure_local(job: Job, stations: list[Measurement], windows: list[np.ndarr
         _assess(job.model, stations, features)
         for each in compress(stations, looks_teleseismic(power)):
             each.doubt(TELESEISMIC)
-            each.log_odds = 0.0
+            each.log_odds, each.looks_like = 0.0, "distant"
 
 
 def _measure_regional(job: Job, stations: list[Measurement], windows: list[np.ndarray]) -> None:
@@ -110,6 +125,9 @@ def _assess(model: Model, stations: list[Measurement], features: np.ndarray) -> 
     for each, odds, score in zip(stations, log_odds.tolist(), novelty.tolist(), strict=True):
         each.log_odds = odds
         each.doubt(objection(model, each.given.distance_km, each.flags, score))
+    unfamiliar = [place for place, each in enumerate(stations) if each.reason.code == Reason.UNFAMILIAR]
+    for place, name in zip(unfamiliar, model.looks_like(features[unfamiliar]), strict=True):
+        stations[place].looks_like = name
 
 
 def _note_quality(stations: list[Measurement], power: BandPower) -> None:
@@ -117,6 +135,8 @@ def _note_quality(stations: list[Measurement], power: BandPower) -> None:
     for each, snr, has_noise, drops_out in zip(stations, *measured, strict=True):
         each.flags += tuple(compress(_QUALITY_FLAGS, (has_noise and snr < LOW_SNR, not has_noise, drops_out)))
         each.snr = round(snr, 2) if has_noise else None
+        if not has_noise and each.pick and each.pick.source == OnsetSource.AUTO and not each.confirms_origin:
+            each.doubt(NOTHING_BEFORE_ONSET)
 
 
 def _note_results(

@@ -40,6 +40,7 @@ class Measurement:
     confirms_origin: bool = False
     snr: float | None = None
     log_odds: float | None = None
+    looks_like: str = ""
     discriminants: dict[str, Any] = field(default_factory=dict)
     vector: np.ndarray | None = None
 
@@ -86,6 +87,7 @@ class Measurement:
             self.confirms_origin,
             self.snr,
             self.log_odds,
+            looks_like=self.looks_like,
             **self.discriminants,
         )
 

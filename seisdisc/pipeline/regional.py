@@ -10,10 +10,11 @@ from seisdisc.core.reasons import NO_REASON, Explanation, Flag, Reason
 from seisdisc.core.record import Record, Span
 from seisdisc.core.results import StationResult
 from seisdisc.models.model import Model
-from seisdisc.processing.clip import Window, clip_window
+from seisdisc.processing.clip import Window, clip_window, repeats
 from seisdisc.recipes.bands import band_power
 from seisdisc.recipes.discriminants import LOCAL_WINDOWS, phase_windows_s
 from seisdisc.recipes.phases import REGIONAL_KM, regional_windows_s
+from seisdisc.recipes.recipe import Recipe
 from seisdisc.recipes.regional import REGIONAL_RECIPE
 
 NO_S = Reason.NO_S.because(
@@ -21,20 +22,22 @@ NO_S = Reason.NO_S.because(
 )
 
 
-def clip_regional(record: Record, onset_s: float, distance_km: float) -> Window | Unusable:
+def clip_regional(record: Record, onset_s: float, distance_km: float, recipe: Recipe) -> Window | Unusable:
     """Return the regional window, with a row of samples for the vertical and for each of two horizontals.
 
-    A horizontal that is missing or cannot be used is NaN. If the vertical cannot be, return the reason.
+    A horizontal that is missing, cannot be used or repeats the vertical is NaN.
+    If the vertical cannot be used, return the reason.
     """
     try:
-        vertical = _clip_before_gap(record, onset_s, distance_km)
+        vertical = _clip_before_gap(record, onset_s, distance_km, recipe)
     except Unusable as fault:
         return fault.with_traceback(None)
     samples = np.full((3, REGIONAL_RECIPE.cut_samples), np.nan, np.float32)
     samples[0] = vertical.samples
     for place, horizontal in enumerate(record.horizontals, 1):
         with suppress(Unusable):
-            samples[place] = _clip_before_gap(horizontal, onset_s - horizontal.offset_s, distance_km).samples
+            cut = _clip_before_gap(horizontal, onset_s - horizontal.offset_s, distance_km, recipe).samples
+            samples[place] = np.nan if repeats(cut, vertical.samples) else cut
     is_short = record.duration_s - onset_s < _needed_s(distance_km)
     return Window(samples, tuple(flag for flag in vertical.flags if flag != Flag.SHORT or is_short))
 
@@ -44,14 +47,14 @@ def _needed_s(distance_km: float) -> float:
     return min(regional_windows_s(np.array(distance_km))["Lg"][1], REGIONAL_RECIPE.window_s)
 
 
-def _clip_before_gap(record: Record, onset_s: float, distance_km: float) -> Window:
+def _clip_before_gap(record: Record, onset_s: float, distance_km: float, recipe: Recipe) -> Window:
     """A gap that comes after Lg ends the window early, and costs nothing else."""
     try:
-        return clip_window(record, onset_s, REGIONAL_RECIPE)
+        return clip_window(record, onset_s, recipe)
     except Unusable as fault:
         if fault.reason.code != Reason.GAP:
             raise
-    return clip_window(record.until(onset_s + _needed_s(distance_km)), onset_s, REGIONAL_RECIPE)
+    return clip_window(record.until(onset_s + _needed_s(distance_km)), onset_s, recipe)
 
 
 def regional_objection(distance_km: float, lacks_s: bool) -> Explanation:
@@ -74,7 +77,7 @@ def measured_windows(
     windows_s = np.full((len(results), len(LOCAL_WINDOWS), 2), np.nan)
     for chosen, recipe in ((~is_far, model.recipe), (is_far, REGIONAL_RECIPE)):
         cuts = [
-            _clip_before_gap(records[n], onsets_s[n], distance_km[n])
+            _clip_before_gap(records[n], onsets_s[n], distance_km[n], recipe)
             if is_far[n]
             else clip_window(records[n], onsets_s[n], recipe)
             for n in np.flatnonzero(chosen).tolist()

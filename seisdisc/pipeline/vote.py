@@ -81,6 +81,7 @@ def judge_event(result: EventResult, model: Model, always_label: bool = False) -
         ps_ratio=round(median(ratios), 3) if ratios else None,
         p_waveform=probability,
         found_by=event.found_by,
+        looks_like=looks_like(result.stations) if doubt.code == Reason.UNFAMILIAR else "",
     )
 
 
@@ -112,6 +113,16 @@ def vote(
     ]
     count = sum(weights) / max(weights)
     return fmean(votes, weights) * count / (1 + VOTE_CORRELATION * (count - 1)), voters, doubt
+
+
+def looks_like(results: Sequence[StationResult]) -> str:
+    """Return the kind that most of an event's named records have, if there is one.
+
+    Far from any source a record holds only noise, so noise counts only where no record shows anything else.
+    """
+    names = [each.looks_like for each in results if each.looks_like and not each.is_spare]
+    names = [name for name in names if name != "noise"] or names
+    return next((name for name in names if 2 * names.count(name) > len(names)), "")
 
 
 def _weight(log_odds: float, snr: float | None, full_vote: float) -> float:

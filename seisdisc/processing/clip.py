@@ -16,11 +16,11 @@ from seisdisc.processing.despike import remove_spikes
 from seisdisc.processing.framing import LEAD_SAMPLES, Framing
 from seisdisc.processing.resample import resample
 
-SHORTEST_S = 20.0
 RESAMPLER_MARGIN = 32
 CLIPPED_SAMPLES = 6
 AT_EXTREME = 0.996  # of the way from the middle of the range to its end
 HORIZONTAL_SLACK_S = 5.0
+SAME_SIGNS = 0.9
 STACK_SAMPLES = 340_000  # that are worked on at once, which bounds the memory
 
 _FLAGS = Flag.SHORT, Flag.CLIPPED, Flag.SPIKES
@@ -91,31 +91,43 @@ def clip_components(onsets: Sequence[Onset], recipe: Framing) -> list[Window | U
     """Return windows as components by samples: the vertical, then any horizontals that the recipe reads.
 
     The horizontals share one scale, so that their summed power does not depend on their orientation.
-    One that cannot be used, or ends well before the vertical does, is left out.
+    One that cannot be used, ends well before the vertical does, or only repeats the vertical, is left out.
     """
     horizontals = [
         (place, horizontal, onset_s - horizontal.offset_s)
         for place, (record, onset_s) in enumerate(onsets)
         for horizontal in record.horizontals[: recipe.components - 1]
     ]
-    windows = clip_windows([*onsets, *(own[1:] for own in horizontals)], recipe)
+    windows = clip_windows([*onsets, *(entry[1:] for entry in horizontals)], recipe)
     kept: list[list[Window]] = [[] for _ in onsets]
     for (place, horizontal, _), window in zip(horizontals, windows[len(onsets) :], strict=True):
         missing_s = onsets[place][0].duration_s - horizontal.offset_s - horizontal.duration_s
         if isinstance(window, Window) and not (Flag.SHORT in window.flags and missing_s > HORIZONTAL_SLACK_S):
             kept[place].append(window)
     return [
-        _joined(vertical, own) if isinstance(vertical, Window) else vertical
-        for vertical, own in zip(windows, kept, strict=False)
+        _joined(vertical, usable) if isinstance(vertical, Window) else vertical
+        for vertical, usable in zip(windows, kept, strict=False)
     ]
 
 
 def _joined(vertical: Window, horizontals: list[Window]) -> Window:
+    horizontals = [window for window in horizontals if not repeats(window.samples, vertical.samples)]
     if not horizontals:
         return Window(vertical.samples[None], vertical.flags, vertical.scale)
     largest = max(window.scale for window in horizontals)
     rows = [vertical.samples, *(window.samples * (window.scale / largest) for window in horizontals)]
-    return Window(np.array(rows), vertical.flags, vertical.scale)
+    had_spikes = Flag.SPIKES not in vertical.flags and any(Flag.SPIKES in h.flags for h in horizontals)
+    return Window(np.array(rows), vertical.flags + (Flag.SPIKES,) * had_spikes, vertical.scale)
+
+
+def repeats(horizontal: np.ndarray, vertical: np.ndarray) -> bool:
+    """Whether a window is the vertical again, at any gain, as when one channel is saved under three names.
+
+    Steps are compared by their signs, so that neither the microseism nor a loud, polarised P decides.
+    """
+    products = (horizontal[1::8] - horizontal[:-1:8]) * (vertical[1::8] - vertical[:-1:8])
+    along, against = np.count_nonzero(products > 0), np.count_nonzero(products < 0)
+    return bool(abs(along - against) > SAME_SIGNS * (along + against))
 
 
 def stack_components(windows: Sequence[np.ndarray], components: int = 0) -> np.ndarray:
@@ -140,7 +152,7 @@ def check_rate(record: Record, recipe: Framing) -> None:
 def _lengths(rate_hz: float, recipe: Framing) -> _Lengths:
     step = rate_hz / recipe.rate_hz
     wanted = math.ceil((recipe.cut_samples - LEAD_SAMPLES) * step)
-    shortest = math.ceil(recipe.delay_s * rate_hz + min(SHORTEST_S, recipe.window_s) * rate_hz)
+    shortest = math.ceil(recipe.delay_s * rate_hz + min(recipe.shortest_s, recipe.window_s) * rate_hz)
     return _Lengths(
         lead=math.ceil(LEAD_SAMPLES * step),
         delay=round(recipe.delay_s * rate_hz),
@@ -180,7 +192,7 @@ def _clip_alike(runs: Sequence[_Run], rate_hz: float, recipe: Framing) -> Iterat
         if len(samples) < len(row):
             row.fill(np.nan)
         row[lead - before : lead - before + len(samples)] = samples
-    spikes = remove_spikes(raw)
+    spikes = remove_spikes(raw, recipe.spikes_only)
     window = slice(lead + delay, lead + wanted)
     low, high = np.fmin.reduce(raw[:, window], axis=1), np.fmax.reduce(raw[:, window], axis=1)
     raw -= (low + high)[:, None] / 2
@@ -191,10 +203,10 @@ def _clip_alike(runs: Sequence[_Run], rate_hz: float, recipe: Framing) -> Iterat
 
     for place, (run, span) in enumerate(zip(runs, (high - low).tolist(), strict=True)):
         held = min(len(run.samples) - run.before, wanted)
-        if not span or _is_ramp(own := scaled[place, window.start : lead + held]):
+        if not span or _is_ramp(motion := scaled[place, window.start : lead + held]):
             yield Unusable(Reason.DEAD, "the channel records no motion in the window")
         else:
-            is_clipped = np.count_nonzero(at_extremes[place]) > CLIPPED_SAMPLES and _is_clipped(own)
+            is_clipped = np.count_nonzero(at_extremes[place]) > CLIPPED_SAMPLES and _is_clipped(motion)
             yield Window(
                 resampled[place], tuple(compress(_FLAGS, (held < wanted, is_clipped, spikes[place]))), span
             )

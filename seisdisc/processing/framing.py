@@ -32,6 +32,12 @@ class Framing:
     guard_frames: int = 5
     """Frames just before the onset that are not noise: the band filters smear P into them."""
     fewest_noise_frames: int = 6
+    shortest_s: float = 20.0
+    """The least that a record must hold after the onset."""
+    spikes_only: bool = True
+    """Whether to leave in the record any glitch of over three samples, and any jump in level."""
+    least_power: float = 0.0
+    """Power below this share of the strongest band's is rounding noise, and is drowned in a constant."""
     needs_whole_window: ClassVar[bool] = False
     components: ClassVar[int] = 1
 

@@ -21,7 +21,7 @@ def resample(samples: np.ndarray, rate_hz: float, new_rate_hz: float) -> np.ndar
     first, last = missing.argmin(axis=1), stack.shape[1] - 1 - missing[:, ::-1].argmin(axis=1)
     slope = (stack[rows, last] - stack[rows, first]) / np.maximum(last - first, 1)
     precision = np.result_type(stack, np.float32)
-    start, slope = (own.astype(precision)[:, None] for own in (stack[rows, first] - slope * first, slope))
+    start, slope = (term.astype(precision)[:, None] for term in (stack[rows, first] - slope * first, slope))
     level = stack - (start + slope * np.arange(stack.shape[1], dtype=precision))
     level[missing] = 0
     scale = np.abs(level).max(axis=1, keepdims=True).clip(np.finfo(precision).tiny)

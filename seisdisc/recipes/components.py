@@ -1,11 +1,11 @@
-"""Today's default recipe: envelopes and fine spectrum from up to three components, and the distance.
+"""Version 2 of the default recipe: envelopes and fine spectrum of up to three components, and distance.
 
 It is blind to the tilt of the spectrum, so displacement, velocity and acceleration give the same features.
 """
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -51,7 +51,7 @@ class ThreeComponentRecipe(VerticalRecipe):
     @property
     def grid_names(self) -> tuple[list[str], list[str]]:
         bands = [f"level_{hz:.3g}hz" for hz in self.bands_hz[1:-1]]
-        centres_hz = np.array(self.bands_hz[1:-1]) @ self._groups
+        centres_hz = np.array(self.bands_hz[1:-1]) @ band_groups(len(bands), self.band_groups)
         groups = [f"{kind}_{hz:.3g}hz" for kind in ("snr", "horizontal_excess") for hz in centres_hz]
         return [*bands, *groups, *TIME_MARKS], [*SPECTRA, *SPECTRUM_MARKS]
 
@@ -67,34 +67,49 @@ class ThreeComponentRecipe(VerticalRecipe):
         above their noise. How they differ from the vertical is given too: P is mostly vertical, S is not.
         """
         power = power or band_power(windows[:, 0], self)
-        level, snr = self._envelopes(power)
+        sliced, noise = self._sliced(power)
+        level, snr = self._envelopes(sliced, noise)
         spectrum = np.zeros((len(windows), *self.grids[1]), np.float32)
         spectrum[:, :, : len(SPECTRA)] = modulation(power, self)
         excess, shares = np.zeros_like(level), np.zeros((*level.shape[:2], 1), np.float32)
-        held = ~np.isnan(windows[:, 1:, self.window_start])
+        held, h_sliced = ~np.isnan(windows[:, 1:, self.window_start]), np.zeros_like(level)
         if (rows := held.any(axis=1)).any():
             horizontals = windows[:, 1:] if held.all() else windows[rows, 1:]
             horizontals[~held[rows]] = 0
             summed = band_power(horizontals, self)
-            own_level, own_snr = self._envelopes(summed)
             is_live = (signal_to_noise(summed) >= self.least_horizontal_snr)[:, None, None]
-            share = is_live * self._share(_clarity(snr[rows]), _clarity(own_snr))
-            excess[rows], shares[rows] = share * (own_level - level[rows]), share.mean(axis=2, keepdims=True)
-            snr[rows] += share * (own_snr - snr[rows])
+            h_power, h_noise = self._sliced(summed)
+            h_level, h_snr = self._envelopes(h_power, h_noise)
+            h_sliced[rows], share = (
+                is_live * h_power,
+                is_live * self._share(_clarity(snr[rows]), _clarity(h_snr)),
+            )
+            excess[rows], shares[rows] = share * (h_level - level[rows]), share.mean(axis=2, keepdims=True)
+            snr[rows] += share * (h_snr - snr[rows])
             joined = self._joined(spectrum[rows, :, : len(SPECTRA)], modulation(summed, self))
             spectrum[rows] = np.where(is_live, joined, spectrum[rows])
-        groups, marks = self._groups, self._time_marks(power, distance_km)
-        envelopes = np.concatenate([level + excess, snr @ groups, excess @ groups, shares, marks], axis=2)
+        groups, marks = band_groups(level.shape[2], self.band_groups), self._time_marks(power, distance_km)
+        by_slice = [level + excess, snr @ groups, excess @ groups, shares, marks]
+        envelopes = np.concatenate(by_slice + self._slopes(sliced, h_sliced, noise), axis=2)
         return np.hstack([part.reshape(len(part), -1) for part in (envelopes, spectrum)], dtype=np.float32)
 
-    def _envelopes(self, power: BandPower) -> tuple[np.ndarray, np.ndarray]:
-        """Return log power by time slice and band, against the band's own mean and against its noise.
+    def _slopes(self, vertical: np.ndarray, horizontal: np.ndarray, noise: np.ndarray) -> list[np.ndarray]:
+        """Return the values in each time slice that keep the slope of the spectrum. This version has none."""
+        return []
+
+    def _sliced(self, power: BandPower) -> tuple[np.ndarray, np.ndarray]:
+        """Return the power as records by time slices by bands, and the noise as one such slice."""
+        sliced = sliced_power(power, self)
+        floor = self.least_power * sliced.mean(axis=1, keepdims=True).max(axis=2, keepdims=True)
+        return sliced + floor, power.noise[:, None] + TINY + floor
+
+    def _envelopes(self, sliced: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return log power against each band's own mean and against its noise.
 
         Both are ratios within one band, which no site or sensor changes.
         """
-        sliced = sliced_power(power, self)
         level = np.log(sliced) / math.log(10)  # Several times as fast as ``np.log10``.
-        snr = (level - np.log10(power.noise + TINY)[:, None]).clip(*self.snr_decades)
+        snr = (level - np.log10(noise)).clip(*self.snr_decades)
         return (level - np.log10(sliced.mean(axis=1, keepdims=True))).clip(-self.range_decades), snr
 
     def _share(self, vertical: np.ndarray, horizontal: np.ndarray) -> np.ndarray:
@@ -102,11 +117,11 @@ class ThreeComponentRecipe(VerticalRecipe):
 
     def _joined(self, vertical: np.ndarray, horizontal: np.ndarray) -> np.ndarray:
         """Scallops that the source made are the same on all components, and those of the site are not."""
-        own, other = (np.exp(part[:, :, SUPPORT, None] + 2) - 1 for part in (vertical, horizontal))
-        share = self._share(own + 0.2, other + 0.02)
+        z_frames, h_frames = (np.exp(part[:, :, SUPPORT, None] + 2) - 1 for part in (vertical, horizontal))
+        share = self._share(z_frames + 0.2, h_frames + 0.02)
         excess = share * (horizontal - vertical)
         joined = np.concatenate([vertical + excess, excess[:, :, :1], share], axis=2)
-        joined[:, :, SUPPORT, None] = np.log(own + self.horizontal_weight * other + 1) - 2
+        joined[:, :, SUPPORT, None] = np.log(z_frames + self.horizontal_weight * h_frames + 1) - 2
         return joined
 
     def _time_marks(self, power: BandPower, distance_km: np.ndarray) -> np.ndarray:
@@ -120,12 +135,12 @@ class ThreeComponentRecipe(VerticalRecipe):
         marks = no_noise, ended, np.tanh(3 * after_s), np.exp(-6 * (after_s - 0.15) ** 2).round(4)
         return np.nan_to_num(np.stack(marks, axis=2, dtype=np.float32))
 
-    @cached_property
-    def _groups(self) -> np.ndarray:
-        """The matrix that averages neighbouring bands."""
-        bands = len(self.bands_hz) - 2
-        members = np.eye(self.band_groups, dtype=np.float32)[np.arange(bands) * self.band_groups // bands]
-        return members / members.sum(axis=0)
+
+@cache
+def band_groups(bands: int, groups: int) -> np.ndarray:
+    """Return the matrix that averages neighbouring bands."""
+    members = np.eye(groups, dtype=np.float32)[np.arange(bands) * groups // bands]
+    return members / members.sum(axis=0)
 
 
 def _clarity(snr: np.ndarray) -> np.ndarray:

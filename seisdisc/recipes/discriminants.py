@@ -22,8 +22,8 @@ from seisdisc.recipes.vectors import VerticalRecipe
 RATIO_BANDS_HZ = ((1, 2), (2, 4), (4, 6), (6, 8), (8, 12), (12, 16))
 RATIO_HZ = (4, 16)
 HIGHEST_RG_HZ = 2.2
-LOCAL_WINDOWS = {"P": (0.0, 0.6), "S": (0.9, 1.5), "Rg": (1.5, 3.5)}
-"""In multiples of S minus P. That of Rg holds speeds from about 2.9 to 1.7 km/s."""
+LOCAL_WINDOWS = {"P": (0.0, 0.6), "S": (0.9, 1.5), "Rg": (1.15, 3.5)}
+"""In multiples of S minus P. That of Rg holds speeds from about 3.2 km/s, as in hard rock, to 1.7."""
 NEAREST_KM = 30.0
 """Nearer than this, the unknown depth delays S as much as the distance does."""
 SHORTEST_LAG_S = 1.0
@@ -39,13 +39,13 @@ DESCRIPTIONS = {
 }
 COLUMNS = (*DESCRIPTIONS, *(f"ps_ratio_{low}_{high}_hz" for low, high in RATIO_BANDS_HZ))
 LOCAL_RANGES = {
-    "ps_ratio": {EARTHQUAKE: (-0.64, 0.08), EXPLOSION: (-0.35, 0.13)},
-    "scallop_strength": {EARTHQUAKE: (0.64, 1.66), EXPLOSION: (1.00, 2.31)},
-    "rg_ratio": {EARTHQUAKE: (-1.63, 0.05), EXPLOSION: (-0.95, 0.06)},
+    "ps_ratio": {EARTHQUAKE: (-0.63, 0.09), EXPLOSION: (-0.35, 0.12)},
+    "scallop_strength": {EARTHQUAKE: (0.64, 1.66), EXPLOSION: (1.01, 2.24)},
+    "rg_ratio": {EARTHQUAKE: (-1.60, 0.09), EXPLOSION: (-0.86, 0.04)},
 }
 REGIONAL_RANGES = {
     "ps_ratio": {EARTHQUAKE: (-0.43, 0.11), EXPLOSION: (0.36, 0.98)},
-    "scallop_strength": {EARTHQUAKE: (0.72, 1.60), EXPLOSION: (0.97, 1.93)},
+    "scallop_strength": {EARTHQUAKE: (0.72, 1.59), EXPLOSION: (0.97, 1.93)},
 }
 """As ``python -m benchmarks.regional ranges`` measures them. Each quarry has its own ``scallop_hz``."""
 

@@ -109,7 +109,7 @@ def _short_spectra(power: BandPower, recipe: SpectrumFraming) -> tuple[np.ndarra
         np.float32
     ) ** 2  # undoes the differences
     spectra /= spectra.mean(axis=(1, 2), keepdims=True) + FLOOR**2
-    spectra += FLOOR
+    spectra += max(FLOOR, recipe.least_power)
 
     live = (during + 0.75 * frame <= power.stop[:, None]).astype(np.float32)
     live[:, 0] = 1  # at a very low rate, a short record ends within its first frame

@@ -12,6 +12,16 @@ from seisdisc.recipes.recipe import Recipe
 
 REGIONAL_KM = (200.0, 2000.0)
 """From the first distance on, waves through the mantle (Pn, Sn) lead those in the crust (Pg, Lg)."""
+LONG_ENOUGH_S, LEAST_CODA_S = 20.0, 2.0
+
+
+def ends_before_s(held_s: float, s_lag_s: float) -> bool:
+    """Whether a short record is known to end before S and some coda. Both times count from the onset.
+
+    >>> ends_before_s(15, 8), ends_before_s(15, 14), ends_before_s(15, np.nan), ends_before_s(25, 30)
+    (False, True, False, False)
+    """
+    return held_s < LONG_ENOUGH_S and held_s < s_lag_s + LEAST_CODA_S
 
 
 def regional_windows_s(distance_km: np.ndarray) -> dict[str, np.ndarray]:

@@ -67,7 +67,7 @@ class RegionalRecipe(VerticalRecipe):
         ]
 
 
-REGIONAL_RECIPE = RegionalRecipe()
+REGIONAL_RECIPE = RegionalRecipe(spikes_only=False)
 
 
 @dataclass(frozen=True)

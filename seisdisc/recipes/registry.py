@@ -9,9 +9,16 @@ from seisdisc.recipes.components import ThreeComponentRecipe
 from seisdisc.recipes.fft import PaperRecipe
 from seisdisc.recipes.recipe import Recipe
 from seisdisc.recipes.regional import RegionalRecipe
+from seisdisc.recipes.slope import SlopeRecipe
 from seisdisc.recipes.vectors import VerticalRecipe
 
-RECIPES: tuple[type[Recipe], ...] = (VerticalRecipe, ThreeComponentRecipe, PaperRecipe, RegionalRecipe)
+RECIPES: tuple[type[Recipe], ...] = (
+    VerticalRecipe,
+    ThreeComponentRecipe,
+    SlopeRecipe,
+    PaperRecipe,
+    RegionalRecipe,
+)
 """A name means its last entry. Earlier versions stay here for the files that were made with them."""
 
 

@@ -41,6 +41,8 @@ def body_waves(rng: np.random.Generator, grid: Grid, ray: Ray) -> tuple[np.ndarr
     if source.kind == "explosion":  # over a long path its Rg is scattered into Lg of low frequency
         s_power *= 1 + rng.exponential(4) * ray.regional * low_pass(band_hz, 0.7 * source.s_corner_hz, 2) ** 2
     s_power[1:] *= upright**0.5
+    if rng.random() < 0.1 + 0.3 * ray.station.softness:  # Loose soil does so at all frequencies.
+        s_power[0] *= log_uniform(rng, 0.15, 0.7) ** (1 - ray.regional)
 
     after_s = np.maximum(grid.time_s + times.first_p_s - times.sg_s, 0)
     coda_time_s = (0.25 + rng.uniform(-0.15, 0.3) * ray.regional) * grid.time_s + 0.75 * after_s

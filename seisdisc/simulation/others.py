@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seisdisc.simulation.paths import draw_station, station_gain
+from seisdisc.simulation.paths import Station, station_gain
 from seisdisc.simulation.synthesis import (
     Grid,
     causal,
@@ -20,24 +20,21 @@ from seisdisc.simulation.synthesis import (
 )
 
 
-def emergent_motion(rng: np.random.Generator, grid: Grid) -> np.ndarray:
-    """Return a landslide, a spell of tremor or a passing vehicle: a slow rise, and no P or S.
+def emergent_motion(rng: np.random.Generator, grid: Grid, station: Station) -> np.ndarray:
+    """Return a landslide or a spell of tremor: a slow rise, and no P or S.
 
     Some start with a small precursor, such as the first block to break loose, long before the main mass.
     """
     frequency_hz, time_s = grid.frequency_hz, grid.time_s
     rise_s = log_uniform(rng, 2.5, 40)
-    style = rng.random()
-    if style < 0.7:  # landslide
+    if rng.random() < 0.85:  # landslide
         gain = high_pass(frequency_hz, log_uniform(rng, 0.5, 3), 2)
         gain *= low_pass(frequency_hz, log_uniform(rng, 1.5, 10), rng.uniform(1.5, 3))
-    elif style < 0.85:  # tremor, with overtones
+    else:  # tremor, with overtones
         pitch_hz = log_uniform(rng, 0.8, 5)
         gain = 0.1 * resonance(frequency_hz, 2 * pitch_hz, 1.2)
         for overtone in range(1, rng.integers(2, 5)):
             gain += resonance(frequency_hz, overtone * pitch_hz, log_uniform(rng, 0.02, 0.4)) / overtone
-    else:  # traffic
-        gain = 0.01 + resonance(frequency_hz, log_uniform(rng, 5, 25), rng.uniform(0.4, 1))
     widths_s = rise_s * (grid.band_hz / 4) ** rng.normal(0, 0.12)
     wait_s = rng.uniform(1, 32) if rng.random() < 0.35 else 0.0
     power = packet(time_s - wait_s, widths_s, log_uniform(rng, 1.2, 7))
@@ -48,12 +45,12 @@ def emergent_motion(rng: np.random.Generator, grid: Grid) -> np.ndarray:
         power += log_uniform(rng, 0.2, 3) * impact
     knots_s = np.arange(0, time_s[-1] + 10, log_uniform(rng, 1.5, 8))
     power *= flutter(rng, time_s, knots_s, rng.uniform(0.1, 0.7))
-    gain *= station_gain(rng, grid, draw_station(rng))
+    gain *= station_gain(rng, grid, station)
     size = 1.3 * scatter(rng, 0.12)
     return to_samples(grid, scattered_waves(rng, grid, grid.shared(power, size, size)) * causal(gain))
 
 
-def distant_motion(rng: np.random.Generator, grid: Grid, depth_km: float) -> np.ndarray:
+def distant_motion(rng: np.random.Generator, grid: Grid, station: Station, depth_km: float) -> np.ndarray:
     """Return the P wave and coda of a large event so far away that its S comes after the record."""
     frequency_hz, time_s = grid.frequency_hz, grid.time_s
     explosion = depth_km < 1
@@ -74,7 +71,7 @@ def distant_motion(rng: np.random.Generator, grid: Grid, depth_km: float) -> np.
     spectrum = scattered_waves(rng, grid, grid.shared(power, size, 0.7 * size)) + pulse
     if (echo_s := 0.3 + depth_km / 3.5) < 5:  # pP
         spectrum *= 1 - rng.uniform(0.2, 0.8) * phasor(-2 * np.pi * echo_s * frequency_hz)
-    motion = to_samples(grid, spectrum * causal(gain * station_gain(rng, grid, draw_station(rng))))
+    motion = to_samples(grid, spectrum * causal(gain * station_gain(rng, grid, station)))
     # The wave has no high frequencies, so there any knock near the station stands out.
     if rng.random() < 0.35:
         knocks = _knocks(rng, grid)

@@ -104,11 +104,14 @@ class Station:
     softness: float  # 0 on rock, 1 in a deep basin
 
 
-def draw_station(rng: np.random.Generator) -> Station:
-    """Draw a station, more often on rock than in a basin."""
+def draw_station(rng: np.random.Generator, sensor: str | None = None) -> Station:
+    """Draw a station, more often on rock than in a basin. Its sensor is drawn too, unless one is named."""
     softness = rng.beta(0.8, 2.0)
-    sensor = SENSORS[np.searchsorted(np.cumsum(SENSOR_SHARES[:-1]), rng.random())]
-    return Station(sensor, log_uniform(rng, 0.003, 0.04) + 0.025 * softness, softness)
+    sensor = sensor or SENSORS[np.searchsorted(np.cumsum(SENSOR_SHARES[:-1]), rng.random())]
+    kappa_s = log_uniform(rng, 0.003, 0.04) + 0.025 * softness
+    if rng.random() < 0.25 * softness:  # thick, loose sediments leave little above 10 Hz
+        kappa_s += log_uniform(rng, 0.03, 0.2)
+    return Station(sensor, kappa_s, softness)
 
 
 def station_gain(rng: np.random.Generator, grid: Grid, station: Station) -> np.ndarray:

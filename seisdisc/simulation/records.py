@@ -34,6 +34,7 @@ class Simulated:
     s_minus_p_s: float = math.nan
     magnitude: float = math.nan
     depth_km: float = math.nan
+    is_ripple_fired: bool = False
 
 
 def check_distances(limits_km: tuple[float, float]) -> None:
@@ -61,6 +62,7 @@ def simulate_record(
     *,
     horizontals: bool = False,
     magnitudes: tuple[float, float] | None = None,
+    sensor: str | None = None,
 ) -> Simulated:
     """Draw a record that is zero until its first arrival, on the sample nearest ``onset_s``.
 
@@ -75,23 +77,25 @@ def simulate_record(
     if not 0 <= onset < length - 1:
         raise UsageError(f"an onset at {onset_s} s is outside a record of {duration_s} s at {rate_hz} Hz")
     grid = make_grid(length - onset, rate_hz, horizontals)
-    facts: tuple[float, ...] = ()
+    facts: tuple = ()
+    station = draw_station(rng, sensor)
     if kind == "emergent":
-        motion = emergent_motion(rng, grid)
+        motion = emergent_motion(rng, grid, station)
     elif kind == "glitch":
         motion = glitch_motion(rng, grid)
     elif kind == "distant":
         depth_km = 0.5 if rng.random() < 0.4 else log_uniform(rng, 5, 600)
-        motion = distant_motion(rng, grid, depth_km)
+        motion = distant_motion(rng, grid, station, depth_km)
         facts = (math.nan, math.nan, math.nan, depth_km)
     else:
         range_km = draw_distance_km(rng, distance_km)
-        ray = Ray(draw_source(rng, kind, range_km, magnitudes), draw_region(rng), draw_station(rng), range_km)
+        ray = Ray(draw_source(rng, kind, range_km, magnitudes), draw_region(rng), station, range_km)
         motion = event_motion(rng, grid, ray)
         if rng.random() < SECOND_EVENT_SHARE:  # an aftershock, or the quarry's next shot
             lag = rng.integers(grid.length // 8, grid.length)
             motion[:, lag:] += log_uniform(rng, 0.1, 1.5) * motion[:, : grid.length - lag]
-        facts = (range_km, ray.times.s_minus_p_s, ray.source.magnitude, ray.source.depth_km)
+        source = ray.source
+        facts = (range_km, ray.times.s_minus_p_s, source.magnitude, source.depth_km, source.is_ripple_fired)
     back_azimuth_deg = rng.uniform(0, 360)
     motion = np.pad(to_north_and_east(motion, back_azimuth_deg), ((0, 0), (onset, 0)))
     motion /= np.abs(motion[0]).max()

@@ -9,6 +9,7 @@ from seisdisc.simulation.synthesis import Grid, high_pass, log_uniform, low_pass
 
 SHEAR_SPEED_M_S = 3500.0
 LARGEST_BLAST = 3.8  # magnitude; larger explosions are single shots
+WEAK_GROUND_SHARE = 0.25  # of blasts: in soil or soft rock, the same charge radiates lower frequencies
 LARGE_SHARE = 0.1  # of events, whose magnitude is drawn evenly from 3.5 up
 
 
@@ -30,6 +31,7 @@ class Source:
     radiation_decades: float  # scatter of direct waves from station to station
     rg_to_p: float
     shots: tuple[tuple[float, ...], tuple[float, ...]]  # times in seconds and sizes of holes or subevents
+    is_ripple_fired: bool = False
 
     def p_spectrum(self, frequency_hz: np.ndarray) -> np.ndarray:
         """Return the P wave's velocity spectrum, to an arbitrary scale."""
@@ -93,6 +95,8 @@ def draw_explosion(rng: np.random.Generator, magnitude: float) -> Source:
     """Draw a ripple-fired blast at a quarry or mine, or a single buried shot."""
     rippled = magnitude < LARGEST_BLAST and rng.random() < 0.85
     corner_hz = 13.0 * 10 ** (-0.2 * (magnitude - 1.5)) * scatter(rng, 0.18)
+    if magnitude < LARGEST_BLAST and rng.random() < WEAK_GROUND_SHARE:
+        corner_hz *= log_uniform(rng, 0.25, 0.7)
     return Source(
         kind="explosion",
         magnitude=magnitude,
@@ -108,6 +112,7 @@ def draw_explosion(rng: np.random.Generator, magnitude: float) -> Source:
         radiation_decades=0.1,
         rg_to_p=(10.0 if rippled else 2.0) * scatter(rng, 0.3 if rippled else 0.45),
         shots=draw_ripple(rng) if rippled else _single_shot(rng),
+        is_ripple_fired=rippled,
     )
 
 

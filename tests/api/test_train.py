@@ -177,3 +177,15 @@ def test_a_model_of_one_network_is_adapted_without_folds(simulated_manifest, tmp
     assert len(start.network.weights["output.bias"]) == 1
     seisdisc.train(simulated_manifest, from_model=start, output=tmp_path / "adapted.safetensors")
     assert seisdisc.load_model(tmp_path / "adapted.safetensors").card["adapted_from"] == start.name
+
+
+@pytest.mark.usefixtures("few_examples")
+def test_train_says_first_that_it_left_a_model_unchanged(simulated_manifest, tmp_path):
+    swapped = {"earthquake": "explosion", "explosion": "earthquake"}
+    table = edited(
+        simulated_manifest, tmp_path, lambda rows: [r | {"label": swapped[r["label"]]} for r in rows]
+    )
+    result = CliRunner().invoke(main, ["train", str(table), "--from", "default", "-o", str(tmp_path / "m")])
+    start, saved = seisdisc.load_model(), seisdisc.load_model(tmp_path / "m")
+    assert result.stdout.startswith(f"The model is unchanged: it is still {start.name}")
+    np.testing.assert_equal(dict(saved.network.weights), dict(start.network.weights))

@@ -59,7 +59,7 @@ SKIPPED = {
     "dead 2": lambda p: picked(p, np.arange(10_000)),
     "no_vertical": lambda p: picked(p, motion(), kcmpnm="HHE", kstnm="FLAT"),
     "no_onset": lambda p: write_sac(p, counts(10_000)),
-    "too_short": lambda p: picked(p, motion()[:3500]),
+    "too_short": lambda p: picked(p, motion()[:2500]),
     "low_rate": lambda p: picked(p, motion()[::10], delta=0.1),
     "not_time_series 1": lambda p: patched(picked(p, motion()), 340, 3),
     "not_time_series 2": lambda p: patched(picked(p, motion()), 420, 0),

@@ -45,11 +45,12 @@ def test_resampling_keeps_amplitude_and_time(rate_hz, frequency_hz):
     assert np.corrcoef(window, expected)[0, 1] > 0.9995
 
 
-def test_twenty_seconds_are_used_with_a_flag_but_not_by_the_paper_recipe():
-    record = record_of(noise(3000))
+def test_ten_seconds_are_used_with_a_flag_but_not_by_the_paper_recipe():
+    record = record_of(noise(2000))
     assert clip_window(record, 10.0, DEFAULT).flags == ("short",)
     assert refusal(record, 10.0, PAPER).reason.code == "too_short"
-    assert "19.99 s after the onset; at least 20 s" in refusal(record, 10.01).reason.sentence
+    assert "9.99 s after the onset; at least 10 s" in refusal(record, 10.01).reason.sentence
+    assert "at least 20 s" in refusal(record, 10.0, make_recipe("default-2")).reason.sentence
 
 
 def test_a_gap_matters_only_inside_the_window():

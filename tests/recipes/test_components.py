@@ -7,6 +7,7 @@ import obspy
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.signal import resample_poly
 
 import seisdisc
 from seisdisc.recipes.registry import make_recipe
@@ -58,6 +59,39 @@ def test_horizontals_that_hold_only_noise_change_nothing():
     np.testing.assert_allclose(features(rows), features(rows[:1]), atol=1e-4)
 
 
+@pytest.mark.parametrize("gains", [(1, 1), (-3, 0.01)])
+def test_horizontals_that_repeat_the_vertical_are_left_out(gains):
+    rows = motion()
+    np.testing.assert_allclose(
+        features([rows[0], *(gain * rows[0] + 5 for gain in gains)]), features(rows[:1]), atol=1e-4
+    )
+    np.testing.assert_allclose(features([*rows[:2], rows[0]]), features(rows[:2]), atol=1e-4)
+
+
+@pytest.mark.parametrize("component", [0, 1])
+@pytest.mark.parametrize("span", [np.s_[1500:1505], np.s_[1500:]], ids=["glitch", "step"])
+def test_a_glitch_on_any_component_is_flagged_and_hardly_moves_the_probability(component, span):
+    rows = motion("explosion")
+    clean = probability(rows)
+    rows[component, span] += 5 * np.abs(rows[component]).max()
+    (record,) = seisdisc.classify(stream_of(rows), onset=12).records
+    assert "spikes" in record.flags
+    assert record.p_explosion == pytest.approx(clean, abs=0.03)
+
+
+@pytest.mark.parametrize("rate_hz", [40, 50])
+def test_rounding_in_the_empty_bands_of_a_low_rate_reaches_no_feature(rate_hz):
+    rows, found = resample_poly(motion(), rate_hz, 100, axis=1), []
+    for gain, offset in ((1, 0), (-737.3, 41.7)):
+        stream = stream_of(
+            gain * rows + offset + 1e-9 * np.random.default_rng(len(found)).normal(size=rows.shape)
+        )
+        for trace in stream:
+            trace.stats.sampling_rate = rate_hz
+        found.append(seisdisc.features(stream, onset=12).features[0])
+    np.testing.assert_allclose(*found, atol=0.02)
+
+
 def test_a_horizontal_that_ends_early_does_not_cut_the_other_short():
     rows = motion()
     np.testing.assert_allclose(features([*rows[:2], rows[2, :3500]]), features(rows[:2]), atol=1e-4)
@@ -68,6 +102,18 @@ def test_displacement_and_acceleration_get_the_probability_of_velocity(kind):
     rows = motion(kind)
     for changed in (rows.cumsum(axis=1), np.diff(rows)):
         assert probability(changed) == pytest.approx(probability(rows), abs=0.05)
+
+
+def test_only_the_newest_recipe_sees_the_slope_of_the_spectrum():
+    velocity = motion()[None, :1, 175:5296]
+    windows = np.concatenate([velocity[..., 1:], np.diff(velocity)])
+    found = dict(zip(RECIPE.columns, RECIPE.station_features(windows, np.full(2, np.nan)).T, strict=True))
+    low, high = [name for name in found if name.startswith("noise_") and name.endswith("hz_0s")][2:4]
+    low_hz, high_hz = (float(name[6:-5]) for name in (low, high))
+    # Differentiating multiplies the power by the square of the frequency.
+    assert np.diff(found[high] - found[low]) == pytest.approx(2 * np.log10(high_hz / low_hz), abs=0.1)
+    blind, tilted = make_recipe("default-2").station_features(windows, np.full(2, np.nan))
+    assert np.abs(blind - tilted).mean() < 0.05
 
 
 def test_a_model_of_format_1_reads_the_vertical_alone():

@@ -68,7 +68,15 @@ def test_the_rg_ratio_is_the_slow_low_wave_over_s():
     rg = (
         np.sqrt(2)
         * np.sin(2 * np.pi * 1.2 * TIME_S)
-        * burst(12, 20)
+        * burst(9, 23)
         * s[(TIME_S > 7.5) & (TIME_S < 12.5)].std()
     )
     assert 10 ** measure(s + 3 * rg, s_lag_s=S_LAG_S).rg_ratio[0] == pytest.approx(3, rel=0.15)
+
+
+def test_rg_counts_the_same_at_the_speeds_of_soft_and_of_hard_rock():
+    s = noise() * burst(7, 3)
+    arrivals_s = (70 / speed_km_s - 70 / 6 for speed_km_s in (2.0, 3.1))
+    packets = (20 * np.sin(2 * np.pi * 1.2 * TIME_S) * np.exp(-((TIME_S - at_s) ** 2)) for at_s in arrivals_s)
+    slow, fast = (measure(s + packet, distance_km=70).rg_ratio[0] for packet in packets)
+    assert fast == pytest.approx(slow, abs=0.1)

@@ -1,0 +1,73 @@
+"""The rules by which a record is skipped, kept from voting, or given the name of what it looks like."""
+
+import numpy as np
+import obspy
+import pytest
+
+import seisdisc
+from seisdisc.core.results import StationResult
+from seisdisc.pipeline.vote import looks_like
+from seisdisc.simulation.records import simulate_record
+
+ONSET_S = 12
+
+
+def stream_of(kind, seed=0, distance_km=(40, 45)):
+    rng = np.random.default_rng(seed)
+    motion = (
+        np.zeros(6000) if kind == "noise" else simulate_record(rng, kind, distance_km=distance_km).samples
+    )
+    header = {
+        "sampling_rate": 100,
+        "station": "A",
+        "channel": "HHZ",
+        "starttime": obspy.UTCDateTime(2020, 1, 1, 1),
+    }
+    return obspy.Stream([obspy.Trace(motion + rng.normal(0, 0.003, 6000), header)])
+
+
+def cut(stream, first_s, last_s):
+    start = stream[0].stats.starttime
+    return stream.slice(start + first_s, start + last_s)
+
+
+@pytest.mark.parametrize(
+    ("cells", "reason"), [("42,", None), (",17", None), ("110,", "too_short"), (",23", "too_short")]
+)
+def test_a_short_record_is_used_unless_it_is_known_to_end_before_s_and_its_coda(tmp_path, cells, reason):
+    cut(stream_of("earthquake"), 0, ONSET_S + 12).write(tmp_path / "a.mseed")
+    (tmp_path / "a.csv").write_text(f"path,onset,distance_km,s_onset\na.mseed,{ONSET_S},{cells}\n")
+    (event,) = seisdisc.classify(tmp_path / "a.csv", jobs=1).events
+    assert (event.predicted, event.reason.code) == ("uncertain" if reason else "earthquake", reason)
+
+
+def test_an_automatic_onset_with_little_before_it_gives_no_label_but_a_given_one_does():
+    stream = cut(stream_of("explosion"), ONSET_S - 2, 60)
+    (automatic,), (given,) = (seisdisc.classify(stream, onset=onset).events for onset in ("auto", 2))
+    assert (automatic.predicted, automatic.reason.code) == ("uncertain", "doubtful_onset")
+    assert given.predicted == "explosion"
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [("noise", "noise"), ("emergent", "landslide"), ("distant", "distant"), ("earthquake", "")],
+)
+def test_an_unfamiliar_event_is_named_for_what_it_looks_like(kind, name):
+    events = seisdisc.classify(
+        [stream_of(kind, seed) for seed in range(10)], onset=ONSET_S, group="file", jobs=1
+    ).events
+    names = [event.looks_like for event in events]
+    assert names.count(name) > 5
+    assert names.count(name) >= 0.8 * sum(map(bool, names))
+
+
+@pytest.mark.parametrize(
+    ("names", "name"),
+    [
+        (["noise", "noise", "landslide", ""], "landslide"),
+        (["noise", ""], "noise"),
+        (["distant", "landslide"], ""),
+    ],
+)
+def test_an_event_looks_like_most_of_its_records_that_show_anything(names, name):
+    assert looks_like([StationResult(None, None, looks_like=each) for each in names]) == name
