@@ -9,7 +9,6 @@ import io
 import os
 import subprocess
 import sys
-import time
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,6 +21,14 @@ from seisdisc.core.record import great_circle_km
 from seisdisc.simulation.noise import band_rms
 
 RIDGECREST = "ridgecrest_quiet", "ridgecrest_m64"
+# A process inherits its parent's peak memory, so a small one starts it.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+"""
 FOUND_S = 3.0
 SLOT_S, LEAD_S = 135, 60  # for each record that is added to noise, and before it
 
@@ -39,15 +46,9 @@ def read_events(path):
 
 def timed(*command, repeats=3):
     """Return the least seconds by the clock, their CPU seconds, and the MB of the largest process."""
-    runs = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise RuntimeError(f"{command} failed")
-        runs.append((time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
-    return min(runs)
+    launch = [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)]
+    runs = (subprocess.run(launch, capture_output=True, check=True).stdout for _ in range(repeats))
+    return min(tuple(map(float, run.split())) for run in runs)
 
 
 def classify_command(folder, output):
@@ -207,7 +208,7 @@ def archive(data, work, peer, days=(1,)):
 
 
 def month(data, work, peer):
-    archive(data, work, None, days=(3, 30))
+    archive(data, work, None, days=(1, 30))
 
 
 def main():
