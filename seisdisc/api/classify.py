@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
 from seisdisc.api.arguments import as_model, model_file
-from seisdisc.classification import Classification, judge
+from seisdisc.classification import Classification, Judged, judge
 from seisdisc.core.errors import UsageError
 from seisdisc.io.checked_inputs import checked_inputs
 from seisdisc.io.events_table import write_events
@@ -18,6 +18,7 @@ from seisdisc.pipeline.job import Job
 from seisdisc.pipeline.journal import open_journal
 from seisdisc.pipeline.options import InputOptions, Options
 from seisdisc.pipeline.run import run
+from seisdisc.pipeline.summary import Summary, describe_grouping
 
 if TYPE_CHECKING:
     from seisdisc.catalogs.reading import Catalog
@@ -82,14 +83,13 @@ def classify(
     with open_journal(journal_beside, resume) as journal:
         done = run(found, Job(model.recipe, model), settings, journal)
         judged = judge(done.results, model, always_label, past, found.streams, quarries)
-        result = Classification(
-            judged, done.summary, model, done.job, always_label, found.streams, past, quarries
-        )
+        judged, summary = _without_noise(judged, done.summary)
+        result = Classification(judged, summary, model, done.job, always_label, found.streams, past, quarries)
         may_write = done.summary.may_write
         if may_write(output):
             write_events(output, result.events)
         if may_write(records):
-            write_table(records, (row for each in done.results for row in result.rows_of(each)))
+            write_table(records, (row for each in judged for row in result.rows_of(each.result)))
         if done.catalog:
             result = _with_comparison(result, done.catalog, quakeml if may_write(quakeml) else None)
         elif may_write(quakeml):
@@ -107,6 +107,21 @@ def classify(
 
             write_report(report, result, settings)
     return result
+
+
+def _without_noise(judged: list[Judged], summary: Summary) -> tuple[list[Judged], Summary]:
+    """Count and leave out the scan's detections that look like noise, unless they have a place or a label."""
+    kept = [
+        each
+        for each in judged
+        if (each.verdict.found_by, each.verdict.looks_like) != ("scan", "noise")
+        or each.verdict.latitude is not None
+        or each.verdict.label
+    ]
+    if not summary.scan or len(kept) == len(judged):
+        return judged, summary
+    scan = replace(summary.scan, noise=len(judged) - len(kept))
+    return kept, replace(summary, scan=scan, grouping=describe_grouping(each.result.event for each in kept))
 
 
 def _with_comparison(result: Classification, catalog: "Catalog", copy: StrPath | None) -> Classification:

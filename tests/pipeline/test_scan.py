@@ -11,8 +11,10 @@ from obspy.io.quakeml.core import _validate
 
 import seisdisc
 from seisdisc.cli import main
-from seisdisc.pipeline import scan
+from seisdisc.pipeline import scan, scan_tasks
 from seisdisc.pipeline.scan_tasks import pick_station
+from seisdisc.scanning.picks import PhasePick
+from seisdisc.simulation.noise import simulate_noise
 
 MIDNIGHT = obspy.UTCDateTime(2022, 1, 5)
 
@@ -177,6 +179,19 @@ def test_quiet_data_are_no_error(tmp_path, command):
     assert done.exit_code == 0, done.output
     assert "Scanned 0.2 station-hours of 1 station." in done.output
     assert " 0 events." in done.output
+
+
+def test_a_detection_in_noise_is_counted_and_not_listed(tmp_path, monkeypatch):
+    def with_false_pick(record, station, start, end):
+        return [PhasePick(MIDNIGHT.timestamp + 400, station, "P")] * (start <= MIDNIGHT.timestamp + 400 < end)
+
+    monkeypatch.setattr(scan_tasks, "pick_span", with_false_pick)
+    samples = 50 * simulate_noise(np.random.default_rng(1), 100 * 900, 100.0)
+    header = {"station": "A", "channel": "HHZ", "sampling_rate": 100, "starttime": MIDNIGHT}
+    obspy.Trace(samples.astype(np.int32), header).write(tmp_path / "noise.mseed")
+    done = CliRunner().invoke(main, ["classify", str(tmp_path / "noise.mseed")])
+    assert (done.exit_code, len(done.stdout.splitlines())) == (0, 1)
+    assert "Left out as noise: 1 detection." in done.stderr
 
 
 def test_slow_data_say_why_they_are_not_scanned(tmp_path):
