@@ -11,7 +11,7 @@ from seisdisc.catalogs.reading import Catalog
 from seisdisc.core.catalog import Review
 from seisdisc.core.event import Event, EventRow
 from seisdisc.core.grouping import split_by
-from seisdisc.core.labels import OTHER, QUAKEML_TYPES, UNCERTAIN, decided_type, disagrees, read_type
+from seisdisc.core.labels import EXPLOSION, QUAKEML_TYPES, UNCERTAIN, decided_type, disagrees, read_type
 from seisdisc.core.record import Span
 from seisdisc.core.results import Verdict
 from seisdisc.core.same_event import Match, match
@@ -127,9 +127,9 @@ def decision_on(event: Event) -> str:
     is_its_decision = row and row.account.origin.time and match(row.account, known.account) == Match.EXACT
     if event.is_matched_by_time and known.type and not is_its_decision:
         return ""
-    # The plural is no QuakeML type, so a folder's name or a bare label keeps a more exact type that fits.
-    word = row.type if row and row.type else event.type or event.label + "s" * (event.label != OTHER)
-    return decided_type(word, known.type)
+    # A folder's name or a bare label is only a class, so it keeps a more exact type, as "blast" does.
+    class_word = "blast" if event.label == EXPLOSION else event.label
+    return decided_type((row.type if row else "") or event.type or class_word, known.type)
 
 
 def may_suggest(verdict: Verdict) -> bool:
