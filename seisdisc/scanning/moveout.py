@@ -21,7 +21,7 @@ FASTEST = 0.93  # the least slowness of a real crust, over ours
 SITE_KM = 1.0  # Stations this close feel the same lorry, and together count as one site.
 NEIGHBOURS_KM = 100.0  # within which other sites are expected to confirm an event
 SILENT = 0.25  # the evidence that a near site with no pick takes away
-LARGEST_ERROR_KM, DEEPEST_KM, DEPTH_ERROR_KM = 25.0, 150.0, 2.5  # for which a place and a depth are given
+LARGEST_ERROR_KM, DEEPEST_KM, DEPTH_ERROR_KM = 25.0, 150.0, 4.0  # for which a place and a depth are given
 
 
 class Trials:
