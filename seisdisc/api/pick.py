@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 class Picks:
     """``records`` has a row for each record of the inputs, skipped ones included.
 
-    ``set_aside`` names copies of the table as other programs saved it while it was being picked.
+    ``set_aside`` names copies of versions of the table whose work would else have been overwritten.
     """
 
     records: list[Row] = field(repr=False)

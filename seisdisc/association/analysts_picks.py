@@ -28,12 +28,13 @@ def take_out_moved_rows(stretches: list[Stretch]) -> tuple[list[Row], list[Event
     index, moved = Index(stretches if doubtful else ()), {}
     for stretch in doubtful:
         row, time = stretch.row, stretch.row.onset_time or 0.0
-        others = (
-            s
-            for s in index.during(station_of(row.channel), (time, time))
-            if s.row.path not in (row.path, *row.other_files)
-        )
-        if any(_holds(other, row, exactly=_holds(stretch, row)) for other in others):
+        at_time = index.during(station_of(row.channel), (time, time))
+        others = (s for s in at_time if s.row.path not in (row.path, *row.other_files))
+        # Where seisdisc wrote the row and its time is not in the file, the file is another one now.
+        start, end = stretch.span or (time, time)
+        end = max(end, start + (row.onset_s or 0.0) + SAME_TIME_S)  # The channel may go on in other files.
+        is_replaced = bool(row.derived) and not start <= time <= end
+        if is_replaced or any(_holds(other, row, exactly=_holds(stretch, row)) for other in others):
             moved[id(stretch)] = row
     # A row with no time has moved with the other rows of its event.
     times = _event_times(moved.values())

@@ -1,8 +1,11 @@
 """A catalogue as a source of events: matched to event files and tables, and looked up in continuous data."""
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
+from time import gmtime, strftime
 
 from seisdisc.association.headers import whole_span
 from seisdisc.association.index import Index
@@ -11,7 +14,14 @@ from seisdisc.association.naming import named
 from seisdisc.association.stretches import Stretch
 from seisdisc.core.catalog import CatalogEvent, pick_at
 from seisdisc.core.event import Event, Grouping
-from seisdisc.core.same_event import REGIONAL_TRAVEL_S, Account, Accounts
+from seisdisc.core.same_event import (
+    LOCAL_TRAVEL_S,
+    REGIONAL_TRAVEL_S,
+    SAME_TIME_S,
+    Account,
+    Accounts,
+    is_elsewhere,
+)
 
 
 def as_catalog_event(event: Event, known: CatalogEvent, by_time: bool = False) -> Event:
@@ -58,7 +68,9 @@ def with_catalog(
                 as_catalog_event(Event("", Grouping.CATALOG), known, by_time=True), index, reading
             )
             if event.records:
-                looked_up[id(known)] = replace(event, is_matched_by_time=not _has_arrival(event, reading))
+                by_time = not _has_arrival(event, reading)
+                has_rival = by_time and _has_rival(known, accounts)
+                looked_up[id(known)] = replace(event, is_matched_by_time=by_time, has_rival=has_rival)
         elif kept[places[number]].grouping in (Grouping.TIME, Grouping.ORIGIN):
             kept[places[number]] = look_up(kept[places[number]], index, reading)
     matched, others = {id(catalog[number]) for number in places}, []
@@ -97,11 +109,31 @@ def _recorded(
         if recorded or not any(arrivals.values()):
             possible.append(number)
     same_name = [number for (_, shares_name, _), number in accounts.matches(event.account) if shares_name]
+    within = [number for number in possible if start + SAME_TIME_S < (catalog[number].origin.time or 0.0)]
+    if len(within) > 1:
+        same_name += [number for number in within if _is_named_for(event, catalog[number])]
     if same_name := [number for number in same_name if number in inside or not inside]:
         return same_name[:1], True
     if inside and not any(record.is_onset_given for record in event.records):
         return inside, True
+    # With no distances, files are taken to hold a sequence if events in one region have their origins there.
+    origins = [catalog[number].origin for number in within]
+    if _is_plain(event) and any(not is_elsewhere(a, b) for a, b in pairwise(origins)):
+        return within, True
     return possible, False
+
+
+def _is_named_for(event: Event, known: CatalogEvent) -> bool:
+    """Whether the event's name holds the origin time, cut or rounded to the second."""
+    times = (gmtime((known.origin.time or 0.0) + more_s) for more_s in (0.0, 0.5))
+    return any(strftime("%y%m%d%H%M%S", time) in re.sub(r"\D", "", event.id) for time in times)
+
+
+def _has_rival(known: CatalogEvent, accounts: Accounts) -> bool:
+    """Whether an event elsewhere is so near in time that its waves could be taken for this one's."""
+    time = known.account.time or 0.0
+    near = accounts.between(time - LOCAL_TRAVEL_S / 2, time + LOCAL_TRAVEL_S / 2)
+    return any(is_elsewhere(known.origin, accounts.accounts[number].origin) for number in near)
 
 
 def _has_arrival(event: Event, reading: Reading) -> bool:

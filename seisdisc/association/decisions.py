@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
+from seisdisc.core.catalog import CatalogEvent
 from seisdisc.core.errors import InputError
 from seisdisc.core.event import Event, EventRow
 from seisdisc.core.results import EventResult
@@ -53,9 +54,27 @@ def with_origins(events: list[Event], rows: Sequence[EventRow]) -> list[Event]:
     return events
 
 
-def with_decisions(results: list[EventResult], rows: Sequence[EventRow]) -> list[EventResult]:
-    """Give events their labels, notes and places from tables of events, and report the rows that are left."""
-    found, unused = match_rows(rows, [result.account for result in results] if rows else [])
+def with_decisions(
+    results: list[EventResult], rows: Sequence[EventRow], catalog: Sequence[CatalogEvent] = ()
+) -> list[EventResult]:
+    """Give events their labels, notes and places from tables of events, and report the rows that are left.
+
+    A row that is about another event of the ``catalog`` does not go to that event's neighbour in the run.
+    """
+    if not rows:
+        return results
+    accounts = [result.account for result in results]
+    matched = {result.event.catalog.public_id for result in results if result.event.catalog}
+    others = Accounts(known.account for known in catalog if known.public_id not in matched)
+    in_run = Accounts(result.account for result in results if result.event.catalog)
+
+    def is_about_another(row: EventRow) -> bool:
+        other, found = others.best(row.account), in_run.best(row.account)
+        return bool(other and found and other[0] > found[0] and other[0][0] >= Match.EXACT)
+
+    absent = {id(row) for row in rows if is_about_another(row)}
+    found, unused = match_rows([row for row in rows if id(row) not in absent], accounts)
+    unused += [row for row in rows if id(row) in absent]
     for number, row in found.items():
         event, stations = results[number].event, results[number].stations
         # `review` copies an event's place into its table, and the catalogue may relocate it later.

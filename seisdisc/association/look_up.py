@@ -17,6 +17,8 @@ BEFORE_S, AFTER_S = 30.0, 120.0
 """A record is cut from this long before P to this long after it."""
 REACH_KM = 150.0
 """An event is looked up at the stations within this distance, and at those with a pick."""
+REGIONAL_KM, REGIONAL_STATIONS = 2000.0, 20
+"""With no station so near, a large event is looked up at so many of the nearest within this distance."""
 CODA_OVER_TRAVEL = 2.2
 """The coda of Lg ends within so many travel times after P."""
 
@@ -67,14 +69,16 @@ class Reading:
 def look_up(event: Event, index: Index, reading: Reading) -> Event:
     """Return the event with the records of the index's stations that it does not have yet.
 
-    Stations with no pick are taken within ``REACH_KM``, or all of them if no inventory gives distances.
+    Stations with no pick are taken within reach, or all of them if no inventory gives distances.
     """
     records: list[GivenRecord] = []
     stations, arrivals = [], []
     knows_distances = bool(reading.inventory and event.origin.place)
+    distances = {station: reading.distance_km(event, station) for station in index.stations}
+    reach_km = _reach_km(event, [km for km in distances.values() if km is not None])
     for station in (station for station in index.stations if station not in event.stations):
-        distance_km = reading.distance_km(event, station)
-        is_near = distance_km <= REACH_KM if distance_km is not None else not knows_distances
+        distance_km = distances[station]
+        is_near = distance_km <= reach_km if distance_km is not None else not knows_distances
         if pick_at(event.picks, station) or (is_near and event.origin.time is not None):
             arrival = reading.arrival(event, station)
             if found := _records(event, station, arrival, index, reading):
@@ -88,6 +92,15 @@ def look_up(event: Event, index: Index, reading: Reading) -> Event:
         stations=tuple(sorted((*event.stations, *stations))),
         span=whole_span([event.span, *arrivals]),
     )
+
+
+def _reach_km(event: Event, distances_km: list[float]) -> float:
+    """With no station near, reach as far as the event is well recorded: 200 km at magnitude 3, 630 at 4."""
+    if min(distances_km, default=0.0) <= REACH_KM:
+        return REACH_KM
+    magnitude = event.origin.magnitude
+    recorded_km = REGIONAL_KM if magnitude is None else 10 ** (min(magnitude, 5.0) / 2 + 0.8)
+    return min(recorded_km, sorted(distances_km)[:REGIONAL_STATIONS][-1])
 
 
 def _records(

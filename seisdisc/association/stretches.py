@@ -6,7 +6,14 @@ from collections.abc import Collection, MutableMapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
-from seisdisc.association.headers import FAR_APART_S, NO_HEADERS, is_placeholder, placeholders, time_of
+from seisdisc.association.headers import (
+    FAR_APART_S,
+    NO_HEADERS,
+    is_placeholder,
+    placeholders,
+    shared_part,
+    time_of,
+)
 from seisdisc.core.channels import station_of
 from seisdisc.core.grouping import split_by
 from seisdisc.core.record import CONTINUOUS_S, Header, Span, is_continuous
@@ -60,6 +67,7 @@ def stretches_of(
             stretches.append(Stretch(index, rows[index], header, header.span, rows[index].origin, is_long))
     _mark_pieces_of_continuous_data(stretches)
     _set_placeholders_aside(stretches, false_starts)
+    _set_station_times_aside(stretches)
     return stretches
 
 
@@ -140,3 +148,27 @@ def _set_placeholders_aside(stretches: Sequence[Stretch], known_false: Collectio
         stretch.origin = origin if is_believed and not is_outside else None
         if stretch.row.origin is not None and stretch.origin is None and is_placeholder(stretch.row.origin):
             stretch.row = replace(stretch.row, origin=None)
+
+
+def _set_station_times_aside(stretches: Sequence[Stretch]) -> None:
+    """Header origins that differ from station to station, in files of one time and folder, are no origins.
+
+    Many programs set ``o`` to zero whatever the reference time is, and that may be each station's P.
+    """
+    from_headers = (s for s in stretches if s.span and s.origin and s.row.origin is None)
+    for in_folder in split_by(from_headers, lambda stretch: stretch.folder):
+        groups: list[list[Stretch]] = []
+        for stretch in sorted(in_folder, key=lambda stretch: stretch.span or (0.0, 0.0)):
+            if not groups or not shared_part(groups[-1][-1].span or (0.0, 0.0), stretch.span or (0.0, 0.0)):
+                groups.append([])
+            groups[-1].append(stretch)
+        for group in groups:
+            origins = {(stretch.header.stations, round(stretch.origin or 0.0, 1)) for stretch in group}
+            times = {origin for _, origin in origins}
+            is_one_each = len(origins) == len({stations for stations, _ in origins})
+            are_apart = max(times) - min(times) > SAME_TIME_S
+            # Two times may be two events' origins, unless each lies equally far into its file.
+            leads_s = {round((stretch.origin or 0.0) - stretch.header.first_sample, 1) for stretch in group}
+            if is_one_each and are_apart and (len(times) > 2 or len(leads_s) == 1):
+                for stretch in group:
+                    stretch.origin = None

@@ -124,7 +124,7 @@ def decision_on(event: Event) -> str:
     row, known = event.decision, event.catalog
     if not known or not (event.type or (event.label and not event.has_catalog_label)):
         return ""
-    is_its_decision = row and row.account.origin.time and match(row.account, known.account) == Match.EXACT
+    is_its_decision = row and row.account.origin.time and match(row.account, known.account) >= Match.EXACT
     if event.is_matched_by_time and known.type and not is_its_decision:
         return ""
     # A folder's name or a bare label is only a class, so it keeps a more exact type, as "blast" does.

@@ -67,7 +67,7 @@ def tell(message: str) -> None:
 
 def name_copies(set_aside: Sequence[Path]) -> None:
     for copy in set_aside:
-        tell(f"Another program changed the table meanwhile; the version that was replaced is in {copy}")
+        tell(f"A version of the table with work that this one lacks is kept in {copy}")
 
 
 def counted(number: int, noun: str) -> str:

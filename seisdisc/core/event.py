@@ -155,6 +155,8 @@ class Event:
     """Whether the label was copied from a catalogue, and so is nobody's decision."""
     is_matched_by_time: bool = False
     """Whether nothing but the time ties the records to the catalogue's event."""
+    has_rival: bool = False
+    """Whether the records may as well be another catalogue event's, so that no S wave confirms the match."""
     error_km: float | None = None
     """How far off the epicentre may be, if the scan located the event."""
     type: str = ""

@@ -12,9 +12,12 @@ import numpy as np
 
 from seisdisc.core.origin import NO_ORIGIN, Origin
 from seisdisc.core.record import SECONDS_PER_DAY, Span, great_circle_km
+from seisdisc.core.travel_times import p_travel_s
 
 SAME_TIME_S = 2.0
 """Two readings of one origin time, or of one onset, differ by less."""
+COPIED_TIME_S = 0.011
+"""Two copies of one time differ by less, though a spreadsheet may have rounded one."""
 LOCAL_TRAVEL_S = 30.0
 """P follows a local event's origin within this time. An event that keeps its name may move as far."""
 REGIONAL_TRAVEL_S = 300.0
@@ -31,6 +34,7 @@ class Match(IntEnum):
     BY_NAME = 1
     POSSIBLE = 2
     EXACT = 3
+    COPY = 4
 
 
 class Account(NamedTuple):
@@ -66,17 +70,28 @@ def match(a: Account, b: Account) -> Match:
         return by_name
     earlier, apart_s = a if a.time <= b.time else b, abs(a.time - b.time)
     if apart_s <= SAME_TIME_S:
-        places = a.origin.place, b.origin.place
-        is_elsewhere = places[0] and places[1] and great_circle_km(*places[0], *places[1]) > SAME_PLACE_KM
-        return by_name if is_elsewhere else Match.EXACT
+        if is_elsewhere(a.origin, b.origin):
+            return by_name
+        return Match.COPY if apart_s <= COPIED_TIME_S and a.origin.time and b.origin.time else Match.EXACT
     if a.origin.time is not None and b.origin.time is not None:
-        return by_name if apart_s <= LOCAL_TRAVEL_S else Match.NONE
+        # A new location moves the origin time little more than P needs for the way from the old one.
+        moved_km = _apart_km(a.origin, b.origin) if a.time % 60 and b.time % 60 else None
+        moved_s = LOCAL_TRAVEL_S if moved_km is None else 3 * SAME_TIME_S + p_travel_s(moved_km)
+        return by_name if apart_s <= min(moved_s, LOCAL_TRAVEL_S) else Match.NONE
     gap_s = max(a.time, b.time) - (earlier.end or 0.0)
     # After an origin alone, the time that P travels is still to come.
     possible_s, named_s = (
         (SAME_TIME_S, LOCAL_TRAVEL_S) if earlier.span else (LOCAL_TRAVEL_S, LONGEST_TRAVEL_S)
     )
     return Match.POSSIBLE if gap_s <= possible_s else by_name if gap_s <= named_s else Match.NONE
+
+
+def is_elsewhere(a: Origin, b: Origin) -> bool:
+    return (_apart_km(a, b) or 0.0) > SAME_PLACE_KM
+
+
+def _apart_km(a: Origin, b: Origin) -> float | None:
+    return great_circle_km(*a.place, *b.place) if a.place and b.place else None
 
 
 def could_be_same(apart_s: np.ndarray, has_same_name: np.ndarray) -> np.ndarray:

@@ -173,7 +173,7 @@ def _merged(groups: Iterable[Iterable[_Entry]]) -> list[_Entry]:
             if place is None or not match(entries[place].account, entry.account):
                 best = earlier.best(entry.account) if earlier.accounts else None
                 # A nearby onset may be an aftershock's, so another source needs the same time or name.
-                place = best[1] if best and (best[0][0] == Match.EXACT or best[0][1]) else None
+                place = best[1] if best and (best[0][0] >= Match.EXACT or best[0][1]) else None
             by_name[name] = len(entries) if place is None else place
             if place is None:
                 entries.append(entry)

@@ -27,6 +27,7 @@ LONGEST_CODA_S = 40.0  # of P's coda before S
 TOLERANCE_S = 2.0  # between a given onset and the picker's
 SURROUNDINGS_S = 100.0  # round a given onset's window, in which other events are looked for
 EARLIER_S, LATER_S = 12.0, 6.0  # round a given onset, in which the picker looks for a better one
+ROUND_ORIGIN_S = 20.0  # in which shaking shows that an origin time is too late
 OTHER_EVENT = Reason.OTHER_EVENT.because("its onset cannot belong to the event of the other stations")
 
 
@@ -120,6 +121,16 @@ def _starts_after_p(onset: _Onset) -> bool:
     around = (each.between(onset.time_s - 300, onset.time_s + 300) for each in onset.envelopes)
     # Five quiet seconds are needed, since the last few may be tapered.
     return sum(int(np.count_nonzero(each < before.min() / CODA_OVER_NOISE)) for each in around) >= 5
+
+
+def is_in_stronger_coda(record: Record, onset_s: float, origin_s: float) -> bool:
+    """Return whether the ground shook clearly more in the seconds before the origin than after the onset."""
+    found = envelopes(record, max(origin_s - ROUND_ORIGIN_S, 0), onset_s + ROUND_ORIGIN_S)
+    before, after = (
+        max((each.between(*span).max(initial=0.0) for each in found), default=0.0)
+        for span in ((origin_s - ROUND_ORIGIN_S, origin_s), (onset_s, onset_s + ROUND_ORIGIN_S))
+    )
+    return bool(before > 1.5 * after)
 
 
 def _mismatches(onsets: Sequence[_Onset]) -> list[bool]:

@@ -90,7 +90,8 @@ def event_results(job: Job, place: int, event: Event, stations: list[Measured]) 
     stations = _one_a_station(stations)
     for origin in {each.origin: None for each in stations if each.origin is not NO_ORIGIN}:
         event = replace(event, origin=event.origin.completed(origin))
-    if event.is_matched_by_time and any(each.result.confirms_origin for each in stations):
+    is_confirmed = not event.has_rival and any(each.result.confirms_origin for each in stations)
+    if event.is_matched_by_time and is_confirmed:
         event = replace(event, is_matched_by_time=False)
     parts = [MeasuredEvent(place, *part) for part in _one_source(event, stations)] if stations else []
     if job.within == ALL_TIME:

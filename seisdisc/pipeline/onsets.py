@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from seisdisc.core.same_event import LOCAL_TRAVEL_S
 from seisdisc.core.travel_times import distance_from_travel_km
 from seisdisc.io.edits import with_edited_onset
 from seisdisc.picking.automatic import Search
-from seisdisc.picking.checks import doubt
+from seisdisc.picking.checks import doubt, is_in_stronger_coda
 from seisdisc.picking.choice import find_picks
 from seisdisc.pipeline.job import Job
 from seisdisc.pipeline.origin_check import NOT_THIS_EVENT, ORIGIN_MISMATCH, Fit, may_lack_seconds, travel_fit
@@ -142,9 +143,9 @@ def _origin_s(each: Measurement) -> tuple[float | None, bool]:
     if record.origin_s is None:
         return None, False
     is_on_first_sample = is_unset(record.origin_s + each.station.offset_s, record.rate_hz)
-    return record.origin_s, is_on_first_sample or (
-        record.origin is not None and is_placeholder(record.origin)
-    )
+    # An event with a span has had its headers read, and has their origin unless that was set aside.
+    is_set_aside = record.origin is not None and (is_placeholder(record.origin) or each.station.event.span)
+    return record.origin_s, is_on_first_sample or bool(is_set_aside)
 
 
 def has_believed_header_origin(each: Measurement) -> bool:
@@ -172,6 +173,10 @@ def _check_origin(measurements: Sequence[Measurement]) -> None:
     needs_support = event.is_matched_by_time or may_lack_seconds(event.origin.time)
     # One poor S pick among many stations does not outweigh an origin that nothing else puts in doubt.
     is_contradicted = support < 0 and (needs_support or -3 * support >= len(fits))
+    if not support:  # Nothing tests the origin. If it is too late, the first picks are in the coda.
+        first = sorted((fit for fit in fits if not fit[0].given.is_onset_given), key=itemgetter(2))[:3]
+        in_coda = [is_in_stronger_coda(each.record, each.onset_s, each.onset_s - t) for each, _, t in first]
+        is_contradicted = 2 * sum(in_coda) > len(fits[:3])
     for each, fit, travel_s in fits:
         each.confirms_origin = support > 0 and fit == Fit.CONFIRMS
         is_guessed = each.given.is_looked_up and not each.given.has_onset and fit != Fit.CONFIRMS

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import IntEnum
 
 from seisdisc.association.catalog import as_catalog_event
@@ -11,11 +12,11 @@ from seisdisc.core.channels import station_of
 from seisdisc.core.event import Event, Pick
 from seisdisc.core.reasons import Reason
 from seisdisc.core.results import StationResult
-from seisdisc.core.same_event import LOCAL_TRAVEL_S, SAME_TIME_S
+from seisdisc.core.same_event import LOCAL_TRAVEL_S, SAME_TIME_S, is_elsewhere
 from seisdisc.core.travel_times import S_LAG_OVER_TRAVEL, p_travel_limits_s
 
 ORIGIN_MISMATCH = Reason.ORIGIN_MISMATCH.because(
-    "P comes too soon or too late for the origin time, given the distance or the S wave; check the origin"
+    "P comes too soon or too late for the origin time; check the origin, and give the stations' distances"
 )
 NOT_THIS_EVENT = Reason.OTHER_EVENT.because(
     "its onset does not fit a local event at this origin; if the station is far away, give --inventory"
@@ -60,7 +61,7 @@ def may_lack_seconds(origin_time: float | None) -> bool:
 def choose_candidate(event: Event, picked: Sequence[StationResult], reading: Reading) -> Event:
     """Return the event as the one of its candidates that its onsets fit, which were picked without an origin.
 
-    If nothing confirms any, a near one is taken by time alone.
+    If nothing confirms any, a near one is taken by time alone. If events far apart fit, none is taken.
     """
     onsets = [each for each in picked if each.pick and each.onset_time and not each.reason]
     if not onsets:
@@ -80,7 +81,15 @@ def choose_candidate(event: Event, picked: Sequence[StationResult], reading: Rea
     if not fitting:
         return event
     support, _, known = max(fitting, key=lambda each: each[:2])
-    return as_catalog_event(event, known, by_time=not support)
+    others = [(each, other) for each, _, other in fitting if other is not known]
+    if any(2 * each >= support and is_elsewhere(known.origin, other.origin) for each, other in others):
+        return event
+    # The onsets are those of the first clear event in the files, and the label may be meant for another.
+    start, end = event.span or (0.0, 0.0)
+    rivals = (each for each in event.candidates if start <= (each.account.time or 0.0) <= end)
+    has_rival = bool(event.label) and not any(each.given.is_onset_given for each in onsets)
+    has_rival &= any(each is not known and not is_elsewhere(known.origin, each.origin) for each in rivals)
+    return replace(as_catalog_event(event, known, by_time=has_rival or not support), has_rival=has_rival)
 
 
 def _candidate_fit(trial: Event, result: StationResult, reading: Reading) -> Fit:

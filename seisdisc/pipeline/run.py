@@ -69,7 +69,7 @@ def run(inputs: Inputs, job: Job, options: Options, journal: Journal) -> Run:
     is_quiet = _lists_no_event(inputs, rows, catalog, job.within)
     if not (results or found.scanned_files or is_quiet):
         raise InputError(_why_none(found, inputs.passed_over, job, catalog))
-    results = with_decisions(results, found.decisions)
+    results = with_decisions(results, found.decisions, catalog.events if catalog else ())
     skipped = [record_row(each) for result in results for each in result.stations if not each.is_usable]
     stations = sum(len(result.stations) for result in results)
     of_files = (result for result in results if result.event.grouping != Grouping.SCAN)

@@ -15,7 +15,7 @@ from seisdisc.association.stretches import stretches_of
 from seisdisc.core.catalog import CatalogEvent
 from seisdisc.core.channels import LOWEST_RATE_HZ
 from seisdisc.core.event import Event, EventRow
-from seisdisc.core.record import Header, Span
+from seisdisc.core.record import CONTINUOUS_S, Header, Span
 from seisdisc.core.same_event import LONGEST_TRAVEL_S
 from seisdisc.io.file_head import LARGE_BYTES
 from seisdisc.io.inputs import Inputs
@@ -74,8 +74,8 @@ def find_events(
         found, scanned = scan(continuous, inputs, job, workers, options, journal)
     events = with_origins(associate(stretches, options.group), decisions)
     if is_listed:
-        # An event file may be matched to an origin before the span, and then lies outside it.
-        wide = job.within[0] - LONGEST_TRAVEL_S, job.within[1]
+        # An event file may be matched to an origin before or after the span, and then lies outside it.
+        wide = job.within[0] - LONGEST_TRAVEL_S, job.within[1] + CONTINUOUS_S
         wanted = [known for known in catalog or () if _may_be_within(known.account.time, None, wide)]
         archive = everything if options.group == "auto" else ()
         if inputs.table_picks is None:

@@ -56,7 +56,7 @@ class PicksTable:
         self._moved = [row for row in self.given[: len(saved)] if row.is_reviewed and _is_gone(row)]
         self.keys: dict[Key, None] = {}
         self.changes: list[Change] = []
-        self._saved_rows = len(saved)
+        self._saved_rows, self._saved_work = len(saved), _work_in(row for row in saved if row.derived)
         self._found = {(n, 0, row.channel): row for n, row in enumerate(self.given[: len(saved)])}
         self.rows = dict(self._found)
         self._events: dict[str, list[Key]] = {}
@@ -93,6 +93,12 @@ class PicksTable:
             if len(labels) == 1:  # The table's label stands for the whole event, whatever an input says.
                 found |= _labelled(found, keys, labels.pop())
         self._apply_changes()
+        self._keep_unmatched_work()
+
+    def _keep_unmatched_work(self) -> None:
+        """Keep a copy of the table if an analyst's row gives way to another event's, in a replaced file."""
+        if self.file and not self.file.set_aside and self._saved_work - _work_in(self._found.values()):
+            self.file.keep_copy(self.file.read(), "earlier")
 
     @property
     def records(self) -> list[Row]:
@@ -185,6 +191,11 @@ class PicksTable:
 def is_analysts(row: Row) -> bool:
     """Whether the onset was picked by hand, or typed into the picks table with no source."""
     return row.has_onset and (row.is_hand_picked or row.onset_source == OnsetSource.NONE)
+
+
+def _work_in(rows: Iterable[Row]) -> Counter[str]:
+    """Count the analyst's picks and rejections at each station."""
+    return Counter(station_of(row.channel) for row in rows if row.is_reviewed)
 
 
 def _labelled(rows: dict[Key, Row], keys: Sequence[Key], label: str) -> dict[Key, Row]:

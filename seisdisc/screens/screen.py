@@ -229,7 +229,7 @@ class Screen:
             message.phrases = [Phrase("Not saved:", RED, bold=True, gap_pt=5), Phrase(str(error), RED)]
         if len(copies := session.file.set_aside) > self._copies:
             self._copies = len(copies)
-            message.phrases = [Phrase(f"Another program changed the table; see {copies[-1].name}", RED)]
+            message.phrases = [Phrase(f"Another version of the table is kept as {copies[-1].name}", RED)]
         if session.key == self.scene.key and session.row.onset_s not in (None, onset_s):
             self.view.follow(session.row.onset_s or 0.0)
         self._refresh()

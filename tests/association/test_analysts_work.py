@@ -25,7 +25,7 @@ accounts = st.builds(
 @given(accounts, accounts)
 def test_the_rule_is_symmetric_and_an_account_with_a_time_matches_itself(a, b):
     assert match(a, b) == match(b, a)
-    assert (match(a, a) == Match.EXACT) == (a.time is not None)
+    assert (match(a, a) >= Match.EXACT) == (a.time is not None)
 
 
 @given(st.permutations(range(6)), st.sets(st.integers(0, 5)), st.floats(0, 8))
@@ -142,3 +142,28 @@ def test_a_pick_made_in_a_review_stands_against_onset_auto(day, tmp_path):
     assert seisdisc.classify(day, tmp_path / "d.csv", onset="auto", jobs=1).records[
         0
     ].onset_s == pytest.approx(20.5)
+
+
+def test_a_picks_tables_work_on_a_deleted_event_is_reported_and_kept(day, tmp_path, caplog):
+    seisdisc.pick(day, output=(table := tmp_path / "p.csv"), auto=True, jobs=1)
+    frame = pd.read_csv(table, dtype=str)
+    frame.loc[0, "rejected"], frame.loc[:1, "label"] = "true", "explosion"
+    frame.to_csv(table, index=False)
+    before = table.read_bytes()
+    put(day / "001", 1000, seed=4)
+    result = seisdisc.classify(day, table, jobs=1)
+    assert ([verdict.label for verdict in result.events], work_in(result)) == (["", ""], {})
+    assert "'001 XX.A..HHZ'" in caplog.text
+    seisdisc.pick(day, output=table, auto=True, jobs=1)
+    assert [copy.read_bytes() for copy in tmp_path.glob("p.earlier-*.csv")] == [before]
+    assert seisdisc.classify(table, jobs=1).summary.usable == 4
+
+
+def test_the_very_same_origin_time_counts_for_more_than_the_id():
+    row = EventRow("e9", "explosion", "explosion", origin=Origin(1009.2, 35.7, -117.5))
+
+    def matched(*events):
+        return list(match_rows([row], [Account((name,), Origin(t, 35.7, -117.5)) for name, t in events])[0])
+
+    assert matched(("e8", 1009.2), ("e9", 1010.5)) == [0]
+    assert (matched(("e9", 1012.0)), matched(("e9", 1019.2))) == ([0], [])

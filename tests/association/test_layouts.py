@@ -221,8 +221,9 @@ def test_start_and_end_choose_the_events_and_other_days_are_not_opened(sds, know
         "last"
     ] and result.comparison.without_verdict == []
     assert opened and all(path.endswith(".062") for path in opened) and result.summary.unneeded == 9
+    assert seisdisc.classify(sds, start="2025-01-01", **known).events == []  # The catalogue lists none.
     with pytest.raises(InputError, match="no event between"):
-        seisdisc.classify(sds, start="2025-01-01", **known)
+        seisdisc.classify(sds, start="2025-01-01")
     with pytest.raises(UsageError, match="end must come after"):
         seisdisc.classify(sds, start="2024-03-02", end="2024-03-02")
 
@@ -348,3 +349,59 @@ def test_a_real_networks_continuous_data_give_its_catalogues_events(real_data):
     result = seisdisc.classify(folder, catalog=f"{folder}.events.csv", inventory=folder / "stations.csv")
     labels = [verdict.predicted for verdict in result.events]
     assert len(labels) == 18 and labels.count("earthquake") >= 16 and "explosion" not in labels
+
+
+def test_origins_that_differ_at_each_station_are_unknown(tmp_path):
+    def classified(name, **header):
+        for whole in continuous():
+            start = ORIGINS["first"] + STATIONS_KM[whole.stats.station] / 6 - 40
+            piece = whole.slice(start, start + 100)
+            piece.stats.sac = header
+            write(tmp_path / name / f"{piece.id}.sac", piece, format="SAC")
+        return table(seisdisc.classify(tmp_path / name, jobs=1))
+
+    assert classified("own", o=20.0) == classified("unset")
+
+
+def test_an_origin_after_the_shaking_gives_no_label(tmp_path):
+    def verdict(late_s):
+        rng = np.random.default_rng(1)
+        samples = rng.normal(0, 5, 100 * LENGTH_S) + burst(40, 4000, rng) + burst(62, 300, rng)
+        write(tmp_path / "a.mseed", trace(samples[:12_000].astype(np.int32), "HHZ", "A", START))
+        (tmp_path / "t.csv").write_text(f"path,event,origin\na.mseed,ev,{START + 37.5 + late_s}")
+        return seisdisc.classify(tmp_path / "t.csv", jobs=1).events[0]
+
+    assert ["origin_mismatch" in verdict(late_s).flags for late_s in (0, 15)] == [False, True]
+
+
+def test_events_far_apart_that_fit_the_same_onsets_are_in_doubt(sds, event_files, tmp_path):
+    near = write_catalog(tmp_path / "near.csv", {"near": ORIGINS["first"]})
+    both = [near, write_catalog(tmp_path / "far.csv", {"far": ORIGINS["first"] + 0.5}, latitude=-20)]
+    assert seisdisc.classify(event_files, catalog=near, jobs=1).comparison.matched == 1
+    assert seisdisc.classify(event_files, catalog=both, jobs=1).comparison.matched == 0
+    assert ["time_alone" in v.flags for v in seisdisc.classify(sds, catalog=both, jobs=1).events] == [
+        True
+    ] * 2
+
+
+def test_short_data_give_each_of_the_catalogues_events_without_an_inventory(known, tmp_path):
+    folder = lay_out(tmp_path, sds_path, spans=[(ORIGINS["first"] - 40, ORIGINS["midnight"] + 8)])
+    result = seisdisc.classify(folder, catalog=known["catalog"], jobs=1)
+    assert [verdict.event for verdict in result.events] == ["first", "midnight"]
+
+
+@pytest.mark.parametrize(("name", "typed"), [("20240301235948", ["midnight"]), ("001", [])])
+def test_a_label_on_files_with_two_events_needs_a_name_that_decides(known, tmp_path, name, typed):
+    spans = [(ORIGINS["first"] - 20, ORIGINS["midnight"] + 60)]
+    lay_out(tmp_path / "in", lambda piece: f"blasts/{name}/{piece.stats.station}.mseed", spans=spans)
+    seisdisc.classify(tmp_path / "in", **known, quakeml=tmp_path / "out.xml", jobs=1)
+    blasts = [event for event in obspy.read_events(tmp_path / "out.xml") if event.event_type != "earthquake"]
+    assert [event.resource_id.id.rpartition("/")[2] for event in blasts] == typed
+
+
+@pytest.mark.parametrize(("magnitude", "stations"), [(4.0, 3), (2.0, 0)])
+def test_a_large_event_is_read_at_far_stations_if_none_is_near(sds, known, tmp_path, magnitude, stations):
+    lines = [f"far,{ORIGINS['first'] - 40},43,7,{magnitude}", f"near,{ORIGINS['last']},46,7,1"]
+    (tmp_path / "c.csv").write_text("\n".join(["id,time,latitude,longitude,magnitude", *lines]))
+    result = seisdisc.classify(sds, catalog=tmp_path / "c.csv", inventory=known["inventory"], jobs=1)
+    assert sum(row.event == "far" for row in result.records) == stations

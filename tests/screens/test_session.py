@@ -323,7 +323,7 @@ def test_an_edit_by_another_program_is_set_aside_and_not_lost(pick_by_hand, even
     def analyst(screen):
         table.write_text("path,note\nevents/a/ONE.mseed,from a spreadsheet\n")
         screen.press("enter")
-        assert "Another program" in text(screen.layout.message)
+        assert "Another version" in text(screen.layout.message)
 
     (copy,) = pick_by_hand(analyst, events).set_aside
     assert column(copy, "note") == ["from a spreadsheet"]
