@@ -20,7 +20,7 @@ from seisdisc.pipeline.vote import TELESEISMIC, objection
 from seisdisc.processing.clip import Window, clip_components, stack_components
 from seisdisc.recipes.bands import BandPower, band_power
 from seisdisc.recipes.discriminants import Discriminants, measure_discriminants
-from seisdisc.recipes.phases import ends_before_s
+from seisdisc.recipes.phases import REGIONAL_KM, ends_before_s
 from seisdisc.recipes.quality import LOW_SNR, has_dropout, looks_teleseismic, signal_to_noise
 from seisdisc.recipes.regional import REGIONAL_RECIPE, measure_regional
 
@@ -28,6 +28,8 @@ AT_ONCE = 96  # windows that are measured together, which bounds the memory
 NOTHING_BEFORE_ONSET = Reason.DOUBTFUL_ONSET.because(
     "too little comes before the automatic onset to tell P from S; if it is P, give or pick it"
 )
+LATE_S = Reason.NO_S.because("S comes so late that too little of it is in the window to show an explosion")
+REGIONAL_LAG_S = S_LAG_OVER_TRAVEL * p_travel_s(REGIONAL_KM[0])
 _QUALITY_FLAGS = Flag.LOW_SNR, Flag.NO_NOISE, Flag.DROPOUT
 
 
@@ -100,6 +102,10 @@ def _measure_local(job: Job, stations: list[Measurement], windows: list[np.ndarr
         for each in compress(stations, looks_teleseismic(power)):
             each.doubt(TELESEISMIC)
             each.log_odds, each.looks_like = 0.0, "distant"
+        # By its S such a record is regional, whatever its origin says, and the window holds mostly P.
+        for each in compress(stations, lag_s > REGIONAL_LAG_S):
+            if job.model.regional and (each.log_odds or 0) > 0:
+                each.doubt(LATE_S)
 
 
 def _measure_regional(job: Job, stations: list[Measurement], windows: list[np.ndarray]) -> None:

@@ -55,4 +55,8 @@ def window_power(power: BandPower, recipe: Recipe, windows_s: np.ndarray) -> np.
     stop = np.minimum(end, held[:, None, None].astype(np.float32))
     overlap = np.maximum(np.minimum(stop, frames + 1) - np.maximum(start, frames), 0)
     covered = overlap.sum(axis=2, keepdims=True)
-    return overlap @ power.window.transpose(0, 2, 1) / np.where(covered > (end - start) / 3, covered, np.nan)
+    return (
+        overlap
+        @ power.window.transpose(0, 2, 1)
+        / np.where(covered > np.abs(end - start) / 3, covered, np.nan)
+    )

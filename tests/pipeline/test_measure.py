@@ -41,6 +41,15 @@ def test_a_short_record_is_used_unless_it_is_known_to_end_before_s_and_its_coda(
     assert (event.predicted, event.reason.code) == ("uncertain" if reason else "earthquake", reason)
 
 
+@pytest.mark.parametrize(("s_lag_s", "label"), [(5, "explosion"), (26, "uncertain")])
+def test_a_local_record_whose_s_is_as_late_as_a_regional_one_shows_no_explosion(tmp_path, s_lag_s, label):
+    stream_of("explosion").write(tmp_path / "a.mseed")
+    (tmp_path / "a.csv").write_text(
+        f"path,onset,distance_km,s_onset\na.mseed,{ONSET_S},42,{ONSET_S + s_lag_s}\n"
+    )
+    assert seisdisc.classify(tmp_path / "a.csv", jobs=1).events[0].predicted == label
+
+
 def test_an_automatic_onset_with_little_before_it_gives_no_label_but_a_given_one_does():
     stream = cut(stream_of("explosion"), ONSET_S - 2, 60)
     (automatic,), (given,) = (seisdisc.classify(stream, onset=onset).events for onset in ("auto", 2))
