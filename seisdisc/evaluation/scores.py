@@ -20,7 +20,7 @@ from seisdisc.io.rows import record_row, result_of
 from seisdisc.methods.dataset import Dataset
 from seisdisc.methods.learners import assess
 from seisdisc.models.model import Calibration, Model
-from seisdisc.pipeline.vote import decide, objection, vote
+from seisdisc.pipeline.vote import decide, objection, record_doubt, vote
 
 EVEN = Calibration(1.0, 0.0)
 
@@ -87,7 +87,9 @@ class Scores:
 
     @cached_property
     def by_record(self) -> Level:
-        votes = [[(outcome.log_odds, outcome.reason) for outcome in repeat] for repeat in self.outcomes]
+        votes = [
+            [(outcome.log_odds, record_doubt(outcome)) for outcome in repeat] for repeat in self.outcomes
+        ]
         return self._level([outcome.event for outcome in self.outcomes[0]], votes, {})
 
     @cached_property

@@ -29,6 +29,8 @@ NOTHING_BEFORE_ONSET = Reason.DOUBTFUL_ONSET.because(
     "too little comes before the automatic onset to tell P from S; if it is P, give or pick it"
 )
 LATE_S = Reason.NO_S.because("S comes so late that too little of it is in the window to show an explosion")
+LEAD_FOR_EXPLOSION_S = 4.0
+LARGEST_LATER_PHASE = 30.0  # times the coda of P. A greater rise is from noise, and so is P.
 REGIONAL_LAG_S = S_LAG_OVER_TRAVEL * p_travel_s(REGIONAL_KM[0])
 _QUALITY_FLAGS = Flag.LOW_SNR, Flag.NO_NOISE, Flag.DROPOUT
 
@@ -131,6 +133,10 @@ def _assess(model: Model, stations: list[Measurement], features: np.ndarray) -> 
     for each, odds, score in zip(stations, log_odds.tolist(), novelty.tolist(), strict=True):
         each.log_odds = odds
         each.doubt(objection(model, each.given.distance_km, each.flags, score))
+        # A triggered record may start in P. Its onset is then a later phase, and S seems to be missing.
+        is_unclear = each.onset_s < LEAD_FOR_EXPLOSION_S and (each.snr or 0) < LARGEST_LATER_PHASE
+        if odds > 0 and is_unclear and _may_be_later_phase(each):
+            each.doubt(NOTHING_BEFORE_ONSET)
     unfamiliar = [place for place, each in enumerate(stations) if each.reason.code == Reason.UNFAMILIAR]
     for place, name in zip(unfamiliar, model.looks_like(features[unfamiliar]), strict=True):
         stations[place].looks_like = name
@@ -141,8 +147,12 @@ def _note_quality(stations: list[Measurement], power: BandPower) -> None:
     for each, snr, has_noise, drops_out in zip(stations, *measured, strict=True):
         each.flags += tuple(compress(_QUALITY_FLAGS, (has_noise and snr < LOW_SNR, not has_noise, drops_out)))
         each.snr = round(snr, 2) if has_noise else None
-        if not has_noise and each.pick and each.pick.source == OnsetSource.AUTO and not each.confirms_origin:
+        if not has_noise and _may_be_later_phase(each):
             each.doubt(NOTHING_BEFORE_ONSET)
+
+
+def _may_be_later_phase(each: Measurement) -> bool:
+    return bool(each.pick and each.pick.source == OnsetSource.AUTO and not each.confirms_origin)
 
 
 def _note_results(

@@ -18,6 +18,10 @@ DEEPEST_BLAST_KM = 5.0  # The depths of small events are often a few kilometres 
 VOTE_CORRELATION = 0.7
 """Stations see the same source, so their errors agree: ten votes are worth little more than one."""
 WEAK_EVIDENCE = Reason.WEAK_EVIDENCE.because("the evidence is too weak for either class")
+LEAST_SNR = 2.0
+TOO_FAINT = Reason.WEAK_EVIDENCE.because(
+    f"the signal is less than {LEAST_SNR:g} times as strong as the noise"
+)
 TELESEISMIC = Reason.UNFAMILIAR.because(
     "long, slow shaking with no coda at high frequencies (a distant event?)"
 )
@@ -40,12 +44,17 @@ def objection(model: Model, distance_km: float | None, flags: Sequence[Flag], no
     return NO_REASON
 
 
+def record_doubt(result: StationResult) -> Explanation:
+    """Return why a record cannot give a label by itself. So faint a one may still add to others' votes."""
+    return result.reason or (TOO_FAINT if result.snr is not None and result.snr < LEAST_SNR else NO_REASON)
+
+
 def judge_record(result: StationResult, calibration: Calibration, always_label: bool = False) -> Row:
     """Return the record's row, with the probability and label that it gives by itself."""
     if result.log_odds is None:
         return record_row(result)
     probability = calibration.probability(result.log_odds)
-    predicted, reason = decide(probability, result.reason, calibration, always_label)
+    predicted, reason = decide(probability, record_doubt(result), calibration, always_label)
     judged = result if reason is result.reason else replace(result, reason=reason)
     return record_row(judged, round(probability, 4), predicted)
 
@@ -101,7 +110,8 @@ def vote(
     if not usable:
         return None, [], _commonest(each.reason for each in results)
     voters = [each for each in usable if not each.reason]
-    doubt = NO_REASON if voters else _commonest(each.reason for each in usable)
+    doubts = [record_doubt(each) for each in voters or usable]
+    doubt = _commonest(doubts) if all(doubts) else NO_REASON
     # A few stations that look familiar by chance do not outweigh many clear ones that do not.
     unfamiliar = [each for each in usable if each.reason.code == Reason.UNFAMILIAR]
     if voters and sum(Flag.LOW_SNR not in each.flags for each in unfamiliar) > len(voters):

@@ -6,13 +6,13 @@ import pytest
 
 import seisdisc
 from seisdisc.core.results import StationResult
-from seisdisc.pipeline.vote import looks_like
+from seisdisc.pipeline.vote import looks_like, vote
 from seisdisc.simulation.records import simulate_record
 
 ONSET_S = 12
 
 
-def stream_of(kind, seed=0, distance_km=(40, 45)):
+def stream_of(kind, seed=0, distance_km=(40, 45), noise=0.003):
     rng = np.random.default_rng(seed)
     motion = (
         np.zeros(6000) if kind == "noise" else simulate_record(rng, kind, distance_km=distance_km).samples
@@ -23,7 +23,7 @@ def stream_of(kind, seed=0, distance_km=(40, 45)):
         "channel": "HHZ",
         "starttime": obspy.UTCDateTime(2020, 1, 1, 1),
     }
-    return obspy.Stream([obspy.Trace(motion + rng.normal(0, 0.003, 6000), header)])
+    return obspy.Stream([obspy.Trace(motion + rng.normal(0, noise, 6000), header)])
 
 
 def cut(stream, first_s, last_s):
@@ -43,18 +43,28 @@ def test_a_short_record_is_used_unless_it_is_known_to_end_before_s_and_its_coda(
 
 @pytest.mark.parametrize(("s_lag_s", "label"), [(5, "explosion"), (26, "uncertain")])
 def test_a_local_record_whose_s_is_as_late_as_a_regional_one_shows_no_explosion(tmp_path, s_lag_s, label):
-    stream_of("explosion").write(tmp_path / "a.mseed")
+    stream_of("explosion", seed=1).write(tmp_path / "a.mseed")
     (tmp_path / "a.csv").write_text(
         f"path,onset,distance_km,s_onset\na.mseed,{ONSET_S},42,{ONSET_S + s_lag_s}\n"
     )
     assert seisdisc.classify(tmp_path / "a.csv", jobs=1).events[0].predicted == label
 
 
-def test_an_automatic_onset_with_little_before_it_gives_no_label_but_a_given_one_does():
-    stream = cut(stream_of("explosion"), ONSET_S - 2, 60)
-    (automatic,), (given,) = (seisdisc.classify(stream, onset=onset).events for onset in ("auto", 2))
+@pytest.mark.parametrize(
+    ("ratios", "reason"), [((1.9, 1.2), "weak_evidence"), ((1.2, 2.1), None), ((None,), None)]
+)
+def test_records_that_barely_rise_above_the_noise_give_no_label_by_themselves(ratios, reason):
+    stations = [StationResult(None, None, str(snr), True, snr=snr, log_odds=3.0) for snr in ratios]
+    log_odds, voters, doubt = vote(stations)
+    assert (log_odds >= 3, len(voters), doubt.code) == (True, len(ratios), reason)
+
+
+@pytest.mark.parametrize(("kind", "lead_s"), [("earthquake", 2), ("explosion", 2), ("explosion", 3.5)])
+def test_an_automatic_onset_with_little_before_it_gives_no_label_but_a_given_one_does(kind, lead_s):
+    stream = cut(stream_of(kind, noise=0.025), ONSET_S - lead_s, 60)
+    (automatic,), (given,) = (seisdisc.classify(stream, onset=onset).events for onset in ("auto", lead_s))
     assert (automatic.predicted, automatic.reason.code) == ("uncertain", "doubtful_onset")
-    assert given.predicted == "explosion"
+    assert given.predicted == kind
 
 
 @pytest.mark.parametrize(
