@@ -63,8 +63,13 @@ def _suspect_steps(stack: np.ndarray) -> list[tuple[int, int, float]]:
     places = BLOCK * blocks + np.fmax(steps.reshape(-1, BLOCK)[blocks], 0).argmax(axis=1)
 
     # In shaking, a step is not far larger than all but the few nearby that glitches can make.
-    usual = np.sort(np.fmax(steps[places[:, None] + _AROUND], 0))[:, -WIDEST - FORGIVEN - 2]
-    places = places[steps[places] > RATIO * usual]
+    around = steps[places[:, None] + _AROUND]
+    usual = np.sort(np.fmax(around, 0))[:, -WIDEST - FORGIVEN - 2]
+    # At an onset, it is not far larger than the steps that lie too far off to be the same glitch's.
+    beyond = np.sort(around[:, abs(_AROUND) > WIDEST])
+    bar = RATIO * np.minimum(beyond[:, -1], 2 * beyond[:, -FORGIVEN - 1])
+    is_onset = around[:, REACH - WIDEST : REACH + WIDEST + 1].max(axis=1) <= bar  # False beside a gap.
+    places = places[(steps[places] > RATIO * usual) & ~is_onset]
     found = zip(places.tolist(), steps[places].tolist(), strict=True)
     return [(*divmod(place - BLOCK, width), height) for place, height in found]
 
