@@ -88,15 +88,18 @@ def read(
     Novelty is how much nearer it lies to a target for what is neither than to the nearer of those.
     Networks of format 1 average their evidence without and with the envelopes.
     """
-    errors = np.array([target_errors(weights, scaled, switch) for switch in with_time])
+    return evidence_and_novelty(np.array([target_errors(weights, scaled, switch) for switch in with_time]))
+
+
+def evidence_and_novelty(errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Read ``errors`` of passes through the network, by records, by targets."""
     evidence = (errors[..., EARTHQUAKE_CLASS] - errors[..., EXPLOSION_CLASS]).mean(axis=0)
     return evidence, errors[-1, :, :OTHER_CLASS].min(axis=1) - errors[-1, :, OTHER_CLASS:].min(axis=1)
 
 
-def nearest_kinds(weights: Weights, scaled: np.ndarray) -> list[str]:
+def nearest_kinds(errors: np.ndarray) -> list[str]:
     """Name the kind whose target is nearer to each output than every other target, by ``CLEAR_MARGIN``."""
-    errors, names = target_errors(weights, scaled), np.array(["", "", *OTHER_KINDS])
-    nearest, second = np.sort(errors)[:, :2].T
+    names, (nearest, second) = np.array(["", "", *OTHER_KINDS]), np.sort(errors)[:, :2].T
     return np.where(second - nearest > CLEAR_MARGIN, names[errors.argmin(axis=1)], "").tolist()
 
 

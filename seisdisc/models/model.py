@@ -88,11 +88,13 @@ class Model:
         evidence, novelty = self.network.read(self.scaling(features))
         return self.calibration.log_odds(evidence), novelty
 
-    def looks_like(self, features: np.ndarray) -> list[str]:
-        """Return which of ``OTHER_KINDS`` each feature vector clearly is, or else an empty name.
+    def assess_and_name(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        """Return what ``assess`` does, and which of ``OTHER_KINDS`` each vector clearly is, or an empty name.
 
         Only a network with a target for each kind can tell.
         """
-        if "output.signs" not in self.network.weights or not len(features):
-            return [""] * len(features)
-        return autoencoder.nearest_kinds(self.network.weights, self.scaling(features))
+        if "output.signs" not in self.network.weights:
+            return *self.assess(features), [""] * len(features)
+        errors = autoencoder.target_errors(self.network.weights, self.scaling(features))
+        evidence, novelty = autoencoder.evidence_and_novelty(errors[None])
+        return self.calibration.log_odds(evidence), novelty, autoencoder.nearest_kinds(errors)

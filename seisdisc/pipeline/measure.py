@@ -25,6 +25,7 @@ from seisdisc.recipes.quality import LOW_SNR, has_dropout, looks_teleseismic, si
 from seisdisc.recipes.regional import REGIONAL_RECIPE, measure_regional
 
 AT_ONCE = 96  # windows that are measured together, which bounds the memory
+ASSESSED_AT_ONCE = 32  # whose layers still fit the processor's cache
 NOTHING_BEFORE_ONSET = Reason.DOUBTFUL_ONSET.because(
     "too little comes before the automatic onset to tell P from S; if it is P, give or pick it"
 )
@@ -129,17 +130,17 @@ def _measure_regional(job: Job, stations: list[Measurement], windows: list[np.nd
 
 def _assess(model: Model, stations: list[Measurement], features: np.ndarray) -> None:
     """Note each record's log odds, and why it may not vote if it may not."""
-    log_odds, novelty = model.assess(features)
-    for each, odds, score in zip(stations, log_odds.tolist(), novelty.tolist(), strict=True):
+    parts = (model.assess_and_name(features[part]) for part in even_parts(len(stations), ASSESSED_AT_ONCE))
+    assessed = (row for a, b, names in parts for row in zip(a.tolist(), b.tolist(), names, strict=True))
+    for each, (odds, score, name) in zip(stations, assessed, strict=True):
         each.log_odds = odds
         each.doubt(objection(model, each.given.distance_km, each.flags, score))
         # A triggered record may start in P. Its onset is then a later phase, and S seems to be missing.
         is_unclear = each.onset_s < LEAD_FOR_EXPLOSION_S and (each.snr or 0) < LARGEST_LATER_PHASE
         if odds > 0 and is_unclear and _may_be_later_phase(each):
             each.doubt(NOTHING_BEFORE_ONSET)
-    unfamiliar = [place for place, each in enumerate(stations) if each.reason.code == Reason.UNFAMILIAR]
-    for place, name in zip(unfamiliar, model.looks_like(features[unfamiliar]), strict=True):
-        stations[place].looks_like = name
+        if each.reason.code == Reason.UNFAMILIAR:
+            each.looks_like = name
 
 
 def _note_quality(stations: list[Measurement], power: BandPower) -> None:

@@ -175,8 +175,8 @@ def _check_origin(measurements: Sequence[Measurement]) -> None:
     is_contradicted = support < 0 and (needs_support or -3 * support >= len(fits))
     if not support:  # Nothing tests the origin. If it is too late, the first picks are in the coda.
         first = sorted((fit for fit in fits if not fit[0].given.is_onset_given), key=itemgetter(2))[:3]
-        in_coda = [is_in_stronger_coda(each.record, each.onset_s, each.onset_s - t) for each, _, t in first]
-        is_contradicted = 2 * sum(in_coda) > len(fits[:3])
+        in_coda = (is_in_stronger_coda(each.record, each.onset_s, each.onset_s - t) for each, _, t in first)
+        is_contradicted = next(in_coda, False) and 2 * (1 + sum(in_coda)) > len(fits[:3])
     for each, fit, travel_s in fits:
         each.confirms_origin = support > 0 and fit == Fit.CONFIRMS
         is_guessed = each.given.is_looked_up and not each.given.has_onset and fit != Fit.CONFIRMS

@@ -4,6 +4,7 @@ A real pulse, however sharp its onset, dies away or is followed by more shaking.
 as it began.
 """
 
+import math
 from functools import cache
 
 import numpy as np
@@ -83,21 +84,26 @@ def _least_step(samples: np.ndarray) -> float:
 
 def _remove_glitch(samples: np.ndarray, step: int, least_step: float, spikes_only: bool) -> bool:
     """Remove the narrowest glitch that holds the step from sample ``step`` to the next, if there is one."""
-    gaps = np.flatnonzero(np.isnan(samples))
-    start, end = gaps[gaps < step].max(initial=-1) + 1, gaps[gaps > step].min(initial=len(samples))
-    run, step = samples[start:end], step - start
     low = max(step - REACH, 0)
-    around, step = run[low : step + REACH + 2], step - low
-    if len(steps := np.abs(np.diff(around)).tolist()) < REACH:
+    around, step = samples[low : step + REACH + 2], step - low
+    if math.isnan(around.sum()):
+        gaps = np.flatnonzero(np.isnan(around))
+        start, end = gaps[gaps < step].max(initial=-1) + 1, gaps[gaps > step].min(initial=len(around))
+        around, step, low = around[start:end], step - start, low + start
+    if len(steps := np.abs(around[1:] - around[:-1]).tolist()) < REACH:
         return False
     bar = RATIO * max(sorted(steps)[-WIDEST - FORGIVEN - 2], least_step)
-    edges = [place for place, size in enumerate(steps) if size > bar and abs(place - step) <= WIDEST]
+    near = range(max(step - WIDEST, 0), min(step + WIDEST + 1, len(steps)))
+    edges = [place for place in near if steps[place] > bar]
     spans = ((a, b) for a in edges for b in edges if a <= step <= b <= a + WIDEST)
     for first, last in sorted(spans, key=lambda span: span[1] - span[0]):
         earlier, later = steps[:first], steps[last + 1 :]
         if last - first > NARROW and (spikes_only or min(len(earlier), len(later)) < CALM):
             continue
-        beside, ordered = max(earlier[-CALM:] + later[:CALM]), sorted(earlier + later)
+        beside = max(earlier[-CALM:] + later[:CALM])
+        if min(steps[first], steps[last]) <= RATIO * beside:
+            continue
+        ordered = sorted(earlier + later)
         # Another glitch, a little way off, is forgiven at twice the bar.
         usual = max(least_step, min(ordered[-1], 2 * max(beside, ordered[-FORGIVEN - 1])))
         if min(steps[first], steps[last]) <= RATIO * usual or _starts_shaking(earlier, later, steps[last]):
@@ -114,13 +120,20 @@ def _remove_glitch(samples: np.ndarray, step: int, least_step: float, spikes_onl
                 continue  # Ground swings back.
             if any(len(side) >= CALM and not any(side) for side in (earlier[-CALM:], later[:CALM])):
                 continue  # the edge of clipping or of a filled gap, which have their own flags
-            if low + first < len(run) // 2:
-                run[: low + first + 1] += jump
-            else:
-                run[low + last + 1 :] -= jump
+            _remove_jump(samples, low + first, low + last, jump)
         around[first : last + 2] = np.linspace(around[first], around[last + 1], last - first + 2)
         return True
     return False
+
+
+def _remove_jump(samples: np.ndarray, first: int, last: int, jump: float) -> None:
+    """Shift the shorter side of a jump, as far as the next gap."""
+    gaps = np.flatnonzero(np.isnan(samples))
+    start, end = gaps[gaps < first].max(initial=-1) + 1, gaps[gaps > first].min(initial=len(samples))
+    if first - start < (end - start) // 2:
+        samples[start : first + 1] += jump
+    else:
+        samples[last + 1 : end] -= jump
 
 
 def _starts_shaking(earlier: list[float], later: list[float], last_step: float) -> bool:

@@ -80,8 +80,8 @@ def test_the_verdict_is_that_of_classify_and_follows_the_pick(pick_by_hand, even
             assert f"{record.p_explosion:.2f}" in text(screen.layout.verdict)
             assert record.predicted in text(screen.layout.verdict)
         assert "short" in text(screen.layout.quality)
-        screen.press("p", 60.0)
-        assert "at least 20 s" in text(screen.layout.quality)
+        screen.press("p", 65.0)
+        assert "at least 10 s" in text(screen.layout.quality)
 
     pick_by_hand(analyst, events)
 

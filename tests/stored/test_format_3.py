@@ -20,4 +20,4 @@ def test_it_keeps_its_names_for_what_is_neither_class_and_older_models_have_none
     noise = np.random.default_rng(0).normal(size=(1, 5120))
     for path, name in ((MODEL, "noise"), (STORED / "format_2" / "target-shifted.safetensors", "")):
         model = seisdisc.load_model(path)
-        assert model.looks_like(model.recipe.features(noise)) == [name]
+        assert model.assess_and_name(model.recipe.features(noise))[2] == [name]
