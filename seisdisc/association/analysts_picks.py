@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from seisdisc.association.decisions import report_unused
 from seisdisc.association.index import Index
+from seisdisc.association.station_picks import is_restored
 from seisdisc.association.stretches import Stretch
 from seisdisc.core.channels import station_of
 from seisdisc.core.event import Event, EventRow
@@ -93,7 +94,8 @@ def match_picks(
     A row goes by its station and time, or by the time of its event's other rows or decision. With none, or
     for a file with no date, its path decides.
     """
-    times, rows = _event_times(rows), [row for row in rows if row.is_reviewed or has_s_pick(row)]
+    times = _event_times(rows)
+    rows = [row for row in rows if row.is_reviewed or has_s_pick(row) or is_restored(row)]
     if not rows:
         return {}, []
     accounts, by_path = Accounts(event.account for event in events), defaultdict(list)

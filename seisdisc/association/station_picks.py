@@ -5,8 +5,9 @@ import os
 from seisdisc.core.catalog import pick_at
 from seisdisc.core.channels import station_of
 from seisdisc.core.event import Event, GivenRecord, Grouping
-from seisdisc.core.row import OnsetSource
+from seisdisc.core.row import OnsetSource, Row
 from seisdisc.core.same_event import LONGEST_TRAVEL_S
+from seisdisc.io.cells import YES
 
 
 def with_event_picks(given: GivenRecord, event: Event, first_sample: float) -> GivenRecord:
@@ -35,6 +36,11 @@ def with_event_picks(given: GivenRecord, event: Event, first_sample: float) -> G
     return given
 
 
+def is_restored(row: Row | GivenRecord) -> bool:
+    """Whether the analyst of a review has taken back an input table's rejection of the station."""
+    return row.extra.get("restored", "").casefold() in YES
+
+
 def _is_same_station(reviewed: GivenRecord, given: GivenRecord) -> bool:
     if station := station_of(reviewed.channel):
         return station == station_of(given.channel)
@@ -58,6 +64,6 @@ def _with_review(given: GivenRecord, reviewed: GivenRecord, first_sample: float)
     return given._replace(
         s_onset_s=given.s_onset_s if reviewed.s_onset_s is None else reviewed.s_onset_s,
         quality=given.quality if reviewed.quality is None else reviewed.quality,
-        rejected=given.rejected or reviewed.rejected,
+        rejected=reviewed.rejected or (given.rejected and not is_restored(reviewed)),
         is_from_review=True,
     )

@@ -13,7 +13,7 @@ from seisdisc.cli.terminal import finish, with_progress
 @options.records
 @click.option(
     "--recipe",
-    type=click.Choice(["default", "paper", "discriminants", "default-1"]),
+    type=click.Choice(["default", "paper", "discriminants", "default-1", "default-2"]),
     help="How a window becomes features.",
 )
 @options.window_options

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from seisdisc.association.analysts_picks import has_s_pick, match_picks
+from seisdisc.association.station_picks import is_restored
 from seisdisc.core.channels import station_of
 from seisdisc.core.errors import UsageError
 from seisdisc.core.event import Event, EventRow, GivenRecord
@@ -77,15 +78,15 @@ def changed_picks(picks: Picks, result: StationResult, record: Record, change: s
     elif change == "reject":
         rejected = True
     elif change == "keep":
-        if given.rejected and not rejected:
-            raise UsageError("an input table rejects this station; change it there")
+        if given.rejected and not rejected:  # An input table rejects it, and that table is not ours to write.
+            saved = replace(saved, extra={**saved.extra, "restored": "true"})
         rejected = False
     elif change == "clear":
         p_s = s_s = None
     else:
         raise UsageError(f"{change!r} is no change of a pick")
     others = {name: row for name, row in picks.items() if name != station}
-    if p_s is None and s_s is None and not rejected:
+    if p_s is None and s_s is None and not (rejected or is_restored(saved)):
         return others
     row = replace(_timed_row(result, record, p_s, saved), s_onset_s=s_s, rejected=rejected)
     return others | {station: replace(row, quality=saved.quality, extra=saved.extra)}

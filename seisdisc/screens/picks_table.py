@@ -5,18 +5,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from os.path import realpath
+from typing import Any, NamedTuple
 
 from seisdisc.association.station_picks import with_event_picks
 from seisdisc.core.channels import matches, station_of
 from seisdisc.core.errors import InputError, OutputError
-from seisdisc.core.event import Event
+from seisdisc.core.event import Event, GivenRecord
 from seisdisc.core.grouping import split_by
 from seisdisc.core.origin import Origin
 from seisdisc.core.reasons import Reason
 from seisdisc.core.results import StationResult
 from seisdisc.core.row import OnsetSource, Row
 from seisdisc.core.same_event import Account, match
+from seisdisc.io.columns import COLUMNS, FIELDS, cells, parsers
 from seisdisc.io.inputs import Inputs
 from seisdisc.io.merge_rows import merge_rows
 from seisdisc.io.outputs import StrPath
@@ -28,6 +30,10 @@ from seisdisc.pipeline.journal import open_journal
 from seisdisc.pipeline.options import Options
 from seisdisc.pipeline.run import Run, run
 from seisdisc.screens.table_file import TableFile
+
+PICK_COLUMNS = ("onset", "onset_time", "onset_source", "onset_uncertainty", "s_onset", "quality")
+REPLACED = "replaced_picks"
+"""The column that keeps a manifest's picks when the analyst picks into that manifest."""
 
 Key = tuple[int, int, str]
 """A record: the number of the row that names its file, which of the file's events it is, and its channel."""
@@ -110,6 +116,27 @@ class PicksTable:
 
     def with_given_picks(self, key: Key, first_sample: float) -> Row:
         """Return the record's row with the onsets of its input's row or its event, in place of all others."""
+        row, source = self.rows[key], self._input_row(key, first_sample)
+        given = _given_picks(source)._replace(channel=row.channel)
+        if event := self._sources.get(key):
+            given = with_event_picks(given, replace(event, reviewed=()), first_sample)
+        return replace(
+            row,
+            **_pick_fields(given),
+            catalog_onset_s=given.onset_s if given.is_catalog_pick else None,
+            derived=tuple(name for name in row.derived if name not in _pick_fields(given)),
+            extra={name: cell for name, cell in row.extra.items() if name != REPLACED},
+        )
+
+    def with_replaced_picks(self, key: Key, row: Row, first_sample: float) -> Row:
+        """Return a newly picked row, noting in it any given picks that only this table holds."""
+        source = self._input_row(key, first_sample)
+        texts = dict(zip(COLUMNS, cells(Row("", **_pick_fields(_given_picks(source))), str), strict=True))
+        cell = " ".join(f"{name}={texts[name]}" for name in PICK_COLUMNS if texts[name])
+        return replace(row, extra={**row.extra, REPLACED: cell}) if cell and self._holds(source) else row
+
+    def _input_row(self, key: Key, first_sample: float) -> Row:
+        """Return the input's row for a record, as it was before the analyst picked it."""
         row, path = self.rows[key], self.given[key[0]].path
         offered = [
             _offered(each)
@@ -123,16 +150,13 @@ class PicksTable:
             return other.event != row.event, other.origin != row.origin, abs(other_s - (row.onset_s or 0.0))
 
         source = min(offered, key=difference, default=Row(path))
-        is_saved = source.line and self.file and _is_same_file(source.line.table, self.file.path)
-        if source.is_reviewed and is_saved:
-            source = Row(path)  # These are the analyst's own picks, from an earlier session.
-        given = given_record(source)._replace(channel=row.channel)
-        given = given if given.is_onset_given else given.without_onset()
-        if event := self._sources.get(key):
-            given = with_event_picks(given, replace(event, reviewed=()), first_sample)
-        fields = ("onset_s", "onset_time", "onset_source", "onset_uncertainty_s", "s_onset_s", "quality")
-        derived = tuple(name for name in row.derived if name not in fields)
-        return replace(row, derived=derived, **{name: getattr(given, name) for name in fields})
+        if self._holds(source) and (source.is_reviewed or source.extra.get(REPLACED)):
+            return _before_picking(source)
+        return source
+
+    def _holds(self, row: Row) -> bool:
+        """Whether an input's row was read from this very table."""
+        return bool(row.line and self.file and realpath(row.line.table) == realpath(self.file.path))
 
     def check_labels(self) -> None:
         labelled: dict[str, Row] = {}
@@ -216,8 +240,22 @@ def _row_for(result: StationResult) -> Row:
     return row if not given.label or given.label == row.label else replace(row, label=given.label)
 
 
-def _is_same_file(path: str, other: str) -> bool:
-    return os.path.realpath(path) == os.path.realpath(other)
+def _given_picks(row: Row) -> GivenRecord:
+    given = given_record(row)
+    return given if given.is_onset_given else given.without_onset()
+
+
+def _pick_fields(given: GivenRecord) -> dict[str, Any]:
+    return {FIELDS[name]: getattr(given, FIELDS[name]) for name in PICK_COLUMNS}
+
+
+def _before_picking(row: Row) -> Row:
+    """Return a row that an earlier session saved, with only the picks that the session replaced."""
+    texts = dict(entry.partition("=")[::2] for entry in row.extra.get(REPLACED, "").split())
+    parse = parsers(decimal_comma=False)
+    picks = {FIELDS[name]: parse[name](texts[name]) for name in PICK_COLUMNS if name in texts}
+    # A manual pick that was not the analyst's is a catalogue's.
+    return Row(row.path, line=row.line, catalog_onset_s=picks.get("onset_s"), **picks)
 
 
 def _is_gone(row: Row) -> bool:
@@ -226,7 +264,7 @@ def _is_gone(row: Row) -> bool:
 
 def _with_inputs(saved: Sequence[Row], given: Sequence[Row]) -> tuple[list[Row], list[int]]:
     """Return the saved rows followed by the new ones, and the numbers of those that the inputs stand for."""
-    real_folder = cache(os.path.realpath)
+    real_folder = cache(realpath)
 
     def identity(path: str) -> str:
         folder, name = os.path.split(path)

@@ -158,7 +158,11 @@ class Session:
 
     @property
     def row(self) -> Row:
-        return self.table.rows[self.key]
+        """The row on the screen. An onset that the table gives only as a time is put in seconds too."""
+        row, start = self.table.rows[self.key], self.record.start
+        if row.onset_s is None and row.onset_time and start and row.onset_time >= start:
+            return replace(row, onset_s=round(row.onset_time - start, 6))
+        return row
 
     @property
     def event_rows(self) -> Sequence[Row]:
@@ -213,7 +217,7 @@ class Session:
         if self.row.rejected:
             return REJECTED
         row = self._proposed(self._picked(onset_s := self._on_a_sample(time_s)))
-        self._decide("pick", row)
+        self._save_pick("pick", row)
         return f"Saved P at {onset_s:.3f} s. Enter goes on."
 
     def pick_s(self, time_s: float) -> str:
@@ -221,7 +225,7 @@ class Session:
         if row.rejected or row.onset_s is None or s_onset_s <= row.onset_s:
             return REJECTED if row.rejected else "S comes after P. Pick P first, and then point at S."
         derived = tuple(name for name in row.derived if name != "s_onset_s")
-        self._decide("S pick", replace(row, s_onset_s=s_onset_s, derived=derived))
+        self._save_pick("S pick", replace(row, s_onset_s=s_onset_s, derived=derived))
         return f"Saved S at {s_onset_s:.3f} s."
 
     def nudge(self, samples: float) -> str:
@@ -235,9 +239,9 @@ class Session:
             return NO_ONSET
         row = replace(self._picked(onset_s), onset_uncertainty_s=self.row.onset_uncertainty_s)
         if quality is not None:
-            self._decide("quality", replace(row, quality=quality))
+            self._save_pick("quality", replace(row, quality=quality))
             return f"Saved the pick with quality {quality}. Enter goes on."
-        self._decide("acceptance", row)
+        self._save_pick("acceptance", row)
         return self._go_on(f"Saved {_name(row)} with P at {row.onset_s:.3f} s.")
 
     def reject(self) -> str:
@@ -256,7 +260,7 @@ class Session:
         if is_p_given and is_s_given and row.quality in (None, given.quality):
             return "There is no pick of yours to clear."
         if not is_analysts(row):
-            given = replace(row, s_onset_s=given.s_onset_s, quality=given.quality)
+            given = replace(row, s_onset_s=given.s_onset_s, quality=given.quality, extra=given.extra)
         self._decide("clearing", self._proposed(given))
         return "Your picks are cleared."
 
@@ -322,6 +326,9 @@ class Session:
             return f"{done} Only this event's label is still to do."
         self.step(1)
         return f"{done} All records are done; q quits."
+
+    def _save_pick(self, name: str, row: Row) -> None:
+        self._decide(name, self.table.with_replaced_picks(self.key, row, self.record.start or 0.0))
 
     def _decide(self, name: str, row: Row | None = None, label: str = "") -> None:
         self.table.change(Change(self.key, name, row, label))

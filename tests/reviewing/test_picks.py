@@ -161,3 +161,21 @@ def test_the_verdict_follows_an_editor_and_a_dropped_pick_can_be_put_back(review
         return [each["id"] for each in tab("open", event)["stations"] if each["p_explosion"] is not None]
 
     review(analyst, folder / "both.mseed", output=folder / "d.csv")
+
+
+@pytest.mark.parametrize("source", [as_event_file, with_no_date])
+def test_a_station_that_an_input_table_rejects_can_be_restored(review, folder, source):
+    def stations_next_time():
+        return seisdisc.classify(table, folder / "d.csv", jobs=1).events[0].stations
+
+    def analyst(tab, _):
+        for change, stations in (("keep", 2), ("clear", 2), ("reject", 1), ("keep", 2)):
+            tab("pick", "ev1", "XX.A", change)
+            assert tab.verdict("ev1").stations == stations_next_time() == stations
+
+    rows = seisdisc.classify(*source(folder)[0]).records
+    lines = (f"{row.path},{row.channel},ev1,{'.A.' in row.channel}\n" for row in rows)
+    (table := folder / "table.csv").write_text(text := "path,channel,event,rejected\n" + "".join(lines))
+    assert stations_next_time() == 1
+    review(analyst, table, output=folder / "d.csv")
+    assert table.read_text() == text

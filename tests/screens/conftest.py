@@ -40,7 +40,7 @@ def pick_by_hand(monkeypatch, table):
             return True
 
         monkeypatch.setattr(desktop, "run_in_window", in_place_of_a_window)
-        return seisdisc.pick(*inputs, output=table, **options)
+        return seisdisc.pick(*inputs, **{"output": table} | options)
 
     return run
 

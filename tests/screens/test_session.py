@@ -191,10 +191,30 @@ def test_clearing_goes_back_to_the_given_picks(pick_by_hand, events, table, sour
     assert [(row["onset"], row["s_onset"], row["onset_source"]) for row in saved(table)] == [
         ("11.5", "16", "table")
     ]
-    if source != "the table itself":
-        pick_by_hand(pick, given, **options)
-        pick_by_hand(clear, given, **options)
-        assert [(row["onset"], row["s_onset"]) for row in saved(table)] == [("11.5", "16")]
+    for analyst in (pick, lambda screen: screen.press("right"), clear):
+        pick_by_hand(analyst, given, **options)
+    assert [(row["onset"], row["s_onset"]) for row in saved(table)] == [("11.5", "16")]
+    assert not saved(table)[0].get("replaced_picks")
+
+
+@pytest.mark.parametrize("keys", ["enter", "3", "s", "p", "s p r"])
+@pytest.mark.parametrize("column_name", ["onset", "onset_time"])
+def test_picking_into_a_folders_manifest_loses_none_of_its_picks(pick_by_hand, tmp_path, keys, column_name):
+    def pick(screen):
+        for key in keys.split():
+            screen.press(key, 19.0 if key == "s" else 13.0)
+
+    write(tmp_path / "one.mseed", trace(12))
+    onset = 11.5 if column_name == "onset" else START + 11.5
+    (manifest := tmp_path / "manifest.csv").write_text(
+        f"path,{column_name},s_onset,quality\none.mseed,{onset},16,1\n"
+    )
+    for analyst in (pick, "c"):
+        pick_by_hand(analyst, tmp_path, output=manifest)
+    (row,) = saved(manifest)
+    assert (row["s_onset"], row["quality"], row["replaced_picks"]) == ("16", "1", "")
+    assert row["onset_source"] != "manual"
+    assert row["onset"] == "11.5" or UTCDateTime(row["onset_time"]) == START + 11.5
 
 
 def test_no_key_waits_for_the_reading_and_earlier_work_shows_at_once(pick_by_hand, request, events, table):
