@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from seisdisc.core.event import Event, GivenRecord, Pick
 from seisdisc.core.labels import label_of_type
 from seisdisc.core.reasons import NO_REASON, Explanation, Flag
-from seisdisc.core.record import Header
+from seisdisc.core.record import Header, Span
 from seisdisc.core.same_event import Account
 from seisdisc.core.travel_times import S_LAG_OVER_TRAVEL, distance_from_travel_km
 
@@ -39,9 +39,16 @@ class StationResult:
     scallop_hz: float | None = None
     scallop_strength: float | None = None
     rg_ratio: float | None = None
+    window_edges_s: tuple[float, ...] = ()
     looks_like: str = ""
     is_spare: bool = False
     header: Header | None = None
+
+    @property
+    def phase_windows_s(self) -> dict[str, Span]:
+        """Where the discriminants were measured: P, S and any Rg, in seconds after the onset."""
+        spans = zip(("P", "S", "Rg"), self.window_edges_s[::2], self.window_edges_s[1::2], strict=False)
+        return {phase: (start, end) for phase, start, end in spans if start < end}
 
     @property
     def located_km(self) -> float:

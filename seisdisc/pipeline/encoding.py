@@ -49,7 +49,7 @@ _RESTORE: dict[str, Callable[[Any], Any]] = {
     "onset_source": _SOURCES.get,
     "reason": lambda pair: _reason(*pair),
     "flags": lambda flags: _flags(*flags),
-    "other_files": tuple,
+    **dict.fromkeys(("other_files", "window_edges_s"), tuple),
     "extra": lambda extra: extra or NO_EXTRA,
     "line": lambda line: line and TableLine(sys.intern(line[0]), line[1]),
     "pick": lambda pick: pick and Pick(pick[0], _SOURCES[pick[1]], pick[2], pick[3]),

@@ -1,18 +1,13 @@
 """Stations at regional distances: choosing them, cutting their longer windows, and their right to vote."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
 
 from seisdisc.core.errors import Unusable
 from seisdisc.core.reasons import NO_REASON, Explanation, Flag, Reason
-from seisdisc.core.record import Record, Span
-from seisdisc.core.results import StationResult
-from seisdisc.models.model import Model
+from seisdisc.core.record import Record
 from seisdisc.processing.clip import Window, clip_window, repeats
-from seisdisc.recipes.bands import band_power
-from seisdisc.recipes.discriminants import LOCAL_WINDOWS, phase_windows_s
 from seisdisc.recipes.phases import REGIONAL_KM, regional_windows_s
 from seisdisc.recipes.recipe import Recipe
 from seisdisc.recipes.regional import REGIONAL_RECIPE
@@ -64,31 +59,6 @@ def regional_objection(distance_km: float, lacks_s: bool) -> Explanation:
             f"at {distance_km:.0f} km; the model knows 0 to {REGIONAL_KM[1]:.0f} km"
         )
     return NO_S if lacks_s else NO_REASON
-
-
-def measured_windows(
-    results: Sequence[StationResult], records: Sequence[Record], model: Model
-) -> list[dict[str, Span]]:
-    """Return where usable results' discriminants were measured: P, S and Rg, in seconds after the onset."""
-    distance_km = np.array([result.distance_km for result in results])
-    picks_s = np.array([(each.pick.onset_s, each.pick.s_onset_s) for each in results if each.pick], float)
-    onsets_s, lag_s = picks_s[:, 0].tolist(), picks_s[:, 1] - picks_s[:, 0]
-    is_far = (distance_km >= REGIONAL_KM[0]) & bool(model.regional)
-    windows_s = np.full((len(results), len(LOCAL_WINDOWS), 2), np.nan)
-    for chosen, recipe in ((~is_far, model.recipe), (is_far, REGIONAL_RECIPE)):
-        cuts = [
-            _clip_before_gap(records[n], onsets_s[n], distance_km[n], recipe)
-            if is_far[n]
-            else clip_window(records[n], onsets_s[n], recipe)
-            for n in np.flatnonzero(chosen).tolist()
-        ]
-        if cuts:
-            power = band_power(np.stack([cut.samples for cut in cuts]), recipe)
-            windows_s[chosen] = phase_windows_s(power, recipe, distance_km[chosen], lag_s[chosen])
-    return [
-        {name: (a, b) for name, (a, b) in zip(LOCAL_WINDOWS, spans, strict=True) if a < b}
-        for spans in windows_s.tolist()
-    ]
 
 
 def asking_for_distance(reason: Explanation) -> Explanation:

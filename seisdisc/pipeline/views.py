@@ -51,7 +51,7 @@ def view_of(job: Job, result: StationResult, station: Station, windows: np.ndarr
 
 def read_again(result: StationResult, files: Files, job: Job) -> Record | None:
     """Return the record that a result was measured on. Of a long file, only the event's minutes are read."""
-    given = given_record(record_row(result))._replace(is_looked_up=result.given.is_looked_up)
+    given = given_record(record_row(result))._replace(is_looked_up=result.given.is_looked_up, line=None)
     reading = replace(
         job.reading, cuts=result.is_usable or not given.is_onset_given
     )  # The onset may be wrong.

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -69,12 +70,13 @@ class Discriminants:
         """Return records by ``COLUMNS``."""
         return np.column_stack([*(getattr(self, name) for name in DESCRIPTIONS), self.ps_by_band])
 
-    def cells(self) -> list[dict[str, float | None]]:
-        """Return each record's values as the records table holds them."""
-        rows = self.table().round(3).tolist()
+    def cells(self) -> list[dict[str, Any]]:
+        """Return each record's values as a ``StationResult`` holds them."""
+        edges_s = np.nan_to_num(np.hstack(list(self.windows_s.values()))).round(2).tolist()
         return [
             {name: None if math.isnan(x) else x for name, x in zip(DESCRIPTIONS, row, strict=False)}
-            for row in rows
+            | {"window_edges_s": tuple(edges)}
+            for row, edges in zip(self.table().round(3).tolist(), edges_s, strict=True)
         ]
 
 

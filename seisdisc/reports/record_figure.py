@@ -12,7 +12,6 @@ from seisdisc.core.errors import UsageError
 from seisdisc.core.record import Record
 from seisdisc.io.outputs import StrPath, atomic
 from seisdisc.models.model import Model
-from seisdisc.pipeline.regional import measured_windows
 from seisdisc.pipeline.views import RecordView
 from seisdisc.processing.resample import resample
 from seisdisc.reports.numbers import describe_discriminants, shown_probability
@@ -63,7 +62,7 @@ def _draw_record(figure: SubFigure, view: RecordView, model: Model) -> None:
         spectrogram.set_axis_off()
         spectra.set_axis_off()
         return
-    for phase, span_s in measured_windows([view.result], [record], model)[0].items():
+    for phase, span_s in view.result.phase_windows_s.items():
         traces.axvspan(*np.add(span_s, row.onset_s), color=COLOURS[phase], alpha=0.12, linewidth=0)
         middle_s, top = row.onset_s + np.mean(span_s), traces.get_xaxis_transform()
         traces.text(middle_s, 1.01, phase, color=COLOURS[phase], ha="center", transform=top)

@@ -1,5 +1,6 @@
 """Waveforms and spectra made ready for drawing, in every plot, page and screen."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -32,19 +33,23 @@ class Filter:
             return f"high-pass {self.low_hz:.2g} Hz"
         return f"band-pass {self.low_hz:.2g}-{self.high_hz:.2g} Hz"
 
-    def __call__(self, samples: np.ndarray, rate_hz: float) -> np.ndarray:
+    def __call__(self, samples: np.ndarray, rate_hz: float, every: int = 1) -> np.ndarray:
+        """Return the filtered samples, at a rate that is ``every`` times lower. Gaps stay NaN."""
         missing = np.isnan(samples)
         if self.low_hz is None:
-            return samples if missing.all() else samples - np.median(samples[~missing])
+            return (samples if missing.all() else samples - np.median(samples[~missing]))[::every]
         # Starting in the middle of a microseism's swing would ring louder than a small event.
-        steps = np.nan_to_num(np.diff(samples, prepend=samples[0]))
-        lead = steps[round(3 * rate_hz / self.low_hz) : 0 : -1]
+        lead = min(round(3 * rate_hz / self.low_hz), len(samples) - 1) // every * every
+        kept = 2 ** math.ceil(math.log2((lead + len(samples) + 5 * rate_hz / self.low_hz) / every))
         # Filtering the steps between samples, and summing them again, keeps a gap from ringing.
-        steps = np.concatenate([lead, steps])
-        length = 2 ** int(np.ceil(np.log2(len(steps) + 5 * rate_hz / self.low_hz)))
-        gain = _gain_on_steps(self.low_hz / rate_hz, self.high_hz and self.high_hz / rate_hz, length)
-        passed = np.fft.irfft(np.fft.rfft(steps, length) * gain)
-        return np.where(missing, np.nan, passed[len(lead) : len(steps)])
+        steps = np.zeros(kept * every, np.float32)
+        np.subtract(samples[1:], samples[:-1], out=steps[lead + 1 : lead + len(samples)])
+        steps[np.isnan(steps)] = 0
+        steps[:lead] = steps[2 * lead : lead : -1]
+        gain = _gain_on_steps(self.low_hz / rate_hz, self.high_hz and self.high_hz / rate_hz, len(steps))
+        # The shorter inverse transform leaves out what the lower rate cannot hold.
+        passed = np.fft.irfft(np.fft.rfft(steps, norm="forward") * gain, kept)[lead // every :]
+        return np.where(missing[::every], np.nan, passed[: len(missing[::every])] * kept)
 
 
 @lru_cache(32)
@@ -56,7 +61,7 @@ def _gain_on_steps(low: float, high: float | None, length: int) -> np.ndarray:
     if high:
         s = 1j * np.tan(angle) / np.tan(np.pi * high)
         gain /= s * s + np.sqrt(2) * s + 1
-    return np.append(0, gain)
+    return np.append(0, gain).astype(np.complex64)
 
 
 def filters_for(rate_hz: float) -> list[Filter]:

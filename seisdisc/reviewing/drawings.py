@@ -3,17 +3,17 @@
 import base64
 import math
 import os
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from seisdisc.classification import Classification
 from seisdisc.core.channels import code_of
-from seisdisc.core.errors import Unusable
 from seisdisc.core.reasons import Reason
 from seisdisc.core.record import Record
 from seisdisc.core.results import StationResult
@@ -22,10 +22,9 @@ from seisdisc.models.model import Calibration
 from seisdisc.pipeline.batch import Batch
 from seisdisc.pipeline.job import Job
 from seisdisc.pipeline.options import Options
-from seisdisc.pipeline.regional import measured_windows
 from seisdisc.pipeline.views import read_again
 from seisdisc.pipeline.workers import LocalWorkers, Workers
-from seisdisc.processing.resample import resample
+from seisdisc.processing.merge import RATE_TOLERANCE
 from seisdisc.recipes.phases import REGIONAL_KM
 from seisdisc.recipes.recipe import Recipe
 from seisdisc.reports.explanation import explain, has_voted, station_name
@@ -56,28 +55,29 @@ Chosen = tuple[float | None, dict[int, StationResult]]
 """An event's time, and the stations to draw by their places among its rows, the clearest first."""
 
 
-def draw_events(entries: Sequence[Entry], classification: Classification, options: Options) -> list[Drawing]:
-    """Return each event's drawing. If not all traces fit, the clearest verticals go before horizontals."""
+def draw_events(
+    entries: Sequence[Entry], classification: Classification, options: Options
+) -> Iterator[tuple[int, Drawing]]:
+    """Yield each event's place among the entries, with its drawing, in any order.
+
+    If not all traces fit, the clearest verticals go before horizontals.
+    """
     if not entries:
-        return []
+        return
     job, streams = classification.job, classification.streams
     sizes = np.array([len(entry.rows) for entry in entries])
     most = next(n for n in range(MOST_STATIONS, 0, -1) if np.minimum(sizes, n).sum() <= MOST_TRACES)
     with_horizontals = (MOST_TRACES - np.minimum(sizes, most).sum()) // (2 * len(entries))
     parts = _shared_out(entries, options.workers)
     is_small, slots = len(parts) == 1 or streams, min(options.workers, len(parts))
-    waveforms: dict[str, dict[int, Drawing]] = {}
     with closing(Workers(job) if is_small else LocalWorkers(job, slots)) as workers:
         batches = (
-            Batch(os.getcwd(), streams, work=[_chosen(entry, most) for entry in part]) for part in parts
+            Batch(os.getcwd(), streams, work=[_chosen(entries[n], most) for n in part]) for part in parts
         )
-        done = workers.map(partial(_draw_batch, with_horizontals), batches)
-        for part, drawn in zip(parts, done, strict=True):
-            waveforms |= {entry.verdict.event: each for entry, each in zip(part, drawn, strict=True)}
-            options.report("Drawing", len(waveforms), len(entries))
-    return [
-        _drawing(entry, waveforms[entry.verdict.event], classification.model.calibration) for entry in entries
-    ]
+        drawn = chain.from_iterable(workers.map(partial(_draw_batch, with_horizontals), batches))
+        for done, (place, waveforms) in enumerate(zip(chain(*parts), drawn, strict=True), 1):
+            yield place, _drawing(entries[place], waveforms, classification.model.calibration)
+            options.report("Drawing", done, len(entries))
 
 
 def draw_event(entry: Entry, job: Job, files: Files, station: str | None = None) -> Drawing:
@@ -96,8 +96,8 @@ def packed(samples: np.ndarray, scale: float) -> str:
     >>> np.frombuffer(base64.b64decode(packed(np.array([4, -1, np.nan]), 4)), np.int8).tolist()
     [127, -64, -128]
     """
-    roots = np.copysign(np.rint(127 * np.sqrt(np.abs(samples) / scale)), samples)
-    return base64.b64encode(np.where(np.isnan(roots), -128, roots).astype(np.int8).tobytes()).decode()
+    roots = np.copysign(np.rint(np.sqrt(np.abs(samples) * (127**2 / scale))), samples)
+    return base64.b64encode(np.fmax(roots, -128).astype(np.int8).tobytes()).decode()
 
 
 def _chosen(entry: Entry, most: int) -> Chosen:
@@ -107,10 +107,10 @@ def _chosen(entry: Entry, most: int) -> Chosen:
     return entry.verdict.time, {place: entry.result.stations[place] for place in places}
 
 
-def _shared_out(entries: Sequence[Entry], workers: int) -> list[list[Entry]]:
-    """Return the events in batches. Those that share a file lie together, so that it is read less often."""
-    ordered = sorted(entries, key=lambda entry: [row.path for row in entry.rows])
-    size, paths = EVENTS_A_BATCH, {row.path for entry in ordered[:EVENTS_A_BATCH] for row in entry.rows}
+def _shared_out(entries: Sequence[Entry], workers: int) -> list[list[int]]:
+    """Return the entries' places in batches. Events that share a file lie together, to read it less often."""
+    ordered = sorted(range(len(entries)), key=lambda n: [row.path for row in entries[n].rows])
+    size, paths = EVENTS_A_BATCH, {row.path for n in ordered[:EVENTS_A_BATCH] for row in entries[n].rows}
     if sum(map(Files({}).size, paths)) > FEW_BYTES:
         size = min(size, math.ceil(len(ordered) / workers))
     return [ordered[first : first + size] for first in range(0, len(ordered), size)]
@@ -126,17 +126,11 @@ def _draw_stations(
 ) -> dict[int, Drawing]:
     """Return an event's waveforms, by the place of the station among the event's rows."""
     assert job.model
-    (time, stations), drawn, usable = chosen, {}, []
+    (time, stations), drawn = chosen, {}
     for rank, (place, result) in enumerate(stations.items()):
         if record := read_again(result, files, job):
             record = record if rank < with_horizontals else replace(record, horizontals=())
             drawn[place] = _waveforms(result, record, time, job.model.recipe, samples, reach_s)
-            usable += [(result, record, drawn[place])] * result.is_usable
-    if usable:
-        results, records, drawings = zip(*usable, strict=True)
-        with suppress(Unusable):  # The file has changed since it was judged.
-            for drawing, spans in zip(drawings, measured_windows(results, records, job.model), strict=True):
-                drawing["windows"] = {phase: np.round(span, 2).tolist() for phase, span in spans.items()}
     return drawn
 
 
@@ -165,15 +159,17 @@ def _waveforms(
     read_from_s = next((first for first, part in record.segments if len(part)), 0) / record.rate_hz
     first_s = min(max(span_s[0] - reach_s, read_from_s), span_s[0])
     last_s = min(span_s[1] + reach_s, record.duration_s)
-    rate_hz = min(record.rate_hz, max(samples / (1.2 * after_s), LOWEST_RATE_HZ))
+    wanted_hz = max(samples / (1.2 * after_s), LOWEST_RATE_HZ)
+    every = max(round(record.rate_hz / wanted_hz), 1)
     components = {
-        code_of(each.channel): _resampled(each, first_s - each.offset_s, last_s - each.offset_s, rate_hz)
+        code_of(each.channel): _high_passed(each, first_s - each.offset_s, last_s - each.offset_s, every)
         for each in (record, *record.horizontals)
+        if abs(each.rate_hz / record.rate_hz - 1) < RATE_TOLERANCE
     }
     scale, s_onset_s = max(map(peak, components.values())), picks.s_onset_s if is_picked else None
     return {
         "traces": [{"code": code, "samples": packed(trace, scale)} for code, trace in components.items()],
-        "rate": rate_hz,
+        "rate": record.rate_hz / every,
         "start": round(first_s - zero_s, 3),
         "end": round(last_s - zero_s, 3),
         "span": [round(time_s - zero_s, 3) for time_s in span_s],
@@ -181,22 +177,17 @@ def _waveforms(
         "dated": record.start is not None,
         "picked": is_picked,
         "s_lag_s": None if s_onset_s is None else s_onset_s - zero_s,
+        "windows": result.phase_windows_s,
         "regional": distance_km >= REGIONAL_KM[0],
     }
 
 
-def _resampled(record: Record, first_s: float, last_s: float, rate_hz: float) -> np.ndarray:
-    """Return a stretch high-passed at another rate, with NaN in its gaps."""
-    lead_s = min(max(first_s, 0), SETTLING_S)
-    first = round((first_s - lead_s) * record.rate_hz)
+def _high_passed(record: Record, first_s: float, last_s: float, every: int) -> np.ndarray:
+    """Return a stretch at a rate that is ``every`` times lower, with NaN in its gaps."""
+    lead = int(min(max(first_s, 0), SETTLING_S) * record.rate_hz / every)
+    first = round(first_s * record.rate_hz) - lead * every
     samples = record.between(first, max(round(last_s * record.rate_hz), first + 8))
-    if (missing := np.isnan(samples)).any():
-        known = np.flatnonzero(~missing)
-        places = np.arange(len(samples))
-        samples = np.interp(places, known, samples[known]) if len(known) else np.zeros(len(samples))
-    passed = Filter(min(1.0, rate_hz / 10))(resample(samples, record.rate_hz, rate_hz), rate_hz)
-    passed[missing[np.arange(len(passed)) * len(missing) // len(passed)]] = np.nan
-    return passed[round(lead_s * rate_hz) :]
+    return Filter(min(1.0, record.rate_hz / every / 10))(samples, record.rate_hz, every)[lead:]
 
 
 def _is_s_automatic(result: StationResult) -> bool:

@@ -6,11 +6,6 @@ import pytest
 
 import seisdisc
 from seisdisc.core.reasons import Reason
-from seisdisc.core.record import Record, Segment
-from seisdisc.core.row import Row
-from seisdisc.io.rows import result_of
-from seisdisc.models.storage import load_model
-from seisdisc.pipeline.regional import measured_windows
 
 START = obspy.UTCDateTime(2020, 1, 1)
 ONSET_S, TRAVEL_S, S_LAG_S = 60.0, 56.0, 42.0  # Pn and Sn at 400 km
@@ -107,9 +102,8 @@ def test_horizontals_count_and_dead_ones_cost_nothing(tmp_path):
 
 
 def test_the_windows_to_draw_hold_pg_and_lg(tmp_path):
-    (trace,) = obspy.read(write_record(tmp_path, 3) / "a.mseed")
-    row, record = Row("", distance_km=400, onset_s=ONSET_S), Record("", 20.0, (Segment(0, trace.data),))
-    (windows_s,) = measured_windows([result_of(row)], [record], load_model())
+    (judged,) = seisdisc.classify(table(write_record(tmp_path, 3), distance_km=400)).judged
+    windows_s = judged.result.stations[0].phase_windows_s
     assert windows_s.keys() == {"P", "S"}
     assert windows_s["P"][0] < 400 / 6 - TRAVEL_S < windows_s["P"][1]
     assert windows_s["S"][0] < 400 / 3.5 - TRAVEL_S < windows_s["S"][1]

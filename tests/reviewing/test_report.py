@@ -18,7 +18,8 @@ def values(path):
 
 
 def stations(path):
-    return [json.loads(text)["stations"] for text in html.parse(path).xpath("//script[@id]/text()")]
+    texts = {script.get("id"): script.text for script in html.parse(path).xpath("//script[@id]")}
+    return [json.loads(texts[f"drawing-{place}"])["stations"] for place in range(len(texts))]
 
 
 def unpacked(trace):
