@@ -18,7 +18,7 @@ from selenium import webdriver
 import seisdisc
 from seisdisc.core.record import SECONDS_PER_DAY
 from seisdisc.io.cells import format_time
-from seisdisc.io.table import write_table
+from seisdisc.io.table_writing import write_table
 
 PICTURE = Path(__file__).resolve().parent.parent / "docs/images/review.png"
 WEEK_S = 7 * SECONDS_PER_DAY

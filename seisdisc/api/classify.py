@@ -8,11 +8,10 @@ from seisdisc.api.arguments import as_model, model_file
 from seisdisc.classification import Classification, Judged, judge
 from seisdisc.core.errors import UsageError
 from seisdisc.io.checked_inputs import checked_inputs
-from seisdisc.io.events_table import write_events
 from seisdisc.io.inputs import TABLE_SUFFIXES, Input
 from seisdisc.io.outputs import StrPath, check_suffix
 from seisdisc.io.sites import read_sites
-from seisdisc.io.table import write_table
+from seisdisc.io.table_writing import write_events, write_table
 from seisdisc.models.model import Model
 from seisdisc.pipeline.job import Job
 from seisdisc.pipeline.journal import open_journal

@@ -16,7 +16,7 @@ from seisdisc.io.in_memory import data_frame
 from seisdisc.io.inputs import TABLE_SUFFIXES, Input
 from seisdisc.io.outputs import StrPath, check_suffix
 from seisdisc.io.rows import record_row
-from seisdisc.io.table import write_table
+from seisdisc.io.table_writing import write_table
 from seisdisc.pipeline.feature_files import read_features, write_features
 from seisdisc.pipeline.job import Job
 from seisdisc.pipeline.journal import open_journal

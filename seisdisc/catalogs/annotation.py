@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from seisdisc.catalogs import quakeml
-from seisdisc.catalogs.quakeml import OURS, Element, add, add_ours, children, has_our_type
+from seisdisc.catalogs.quakeml import Element, add, add_ours, add_texts, children, has_our_type, ours, remove
 from seisdisc.catalogs.reading import Catalog
 from seisdisc.core.catalog import Review
 from seisdisc.core.event import Event, EventRow
@@ -74,10 +74,10 @@ def annotate(
         for known, element in zip(catalog.events, children(parameters, "event"), strict=True):
             _mend_spelling(element)
             if id(known) in matched:
-                ours, verdict = matched[id(known)]
+                event, verdict = matched[id(known)]
                 _remove_earlier_verdict(element)
                 if id(known) in decisions:
-                    _write_decision(element, decisions[id(known)], ours.decision)
+                    _write_decision(element, decisions[id(known)], event.decision)
                 if verdict.note:
                     _comment(element, "note", verdict.note)
                 typed += _write_verdict(element, verdict, settings or {})
@@ -147,44 +147,36 @@ def _mend_spelling(event: Element) -> None:
 
 def _replace_type(event: Element, kind: str, certainty: str) -> None:
     """Set the event's type, and keep the catalogue's beside it."""
-    earlier = event.findtext(f"{{{OURS}}}type") or quakeml.text_of(event, "type")
-    if earlier not in ("", kind) and event.find(f"{{{OURS}}}originalType") is None:
+    earlier = event.findtext(ours("type")) or quakeml.text_of(event, "type")
+    if earlier not in ("", kind) and event.find(ours("originalType")) is None:
         add_ours(event, "originalType", earlier)
     quakeml.set_type(event, kind, certainty)
 
 
 def _remove_earlier_verdict(event: Element) -> None:
-    earlier = [child for child in event.iterchildren(f"{{{OURS}}}*") if child.tag.split("}")[1] not in KEPT]
     if has_our_type(event):
-        earlier += children(event, "type") + children(event, "typeCertainty")
-    for element in earlier:
-        quakeml.remove(element)
+        quakeml.set_type(event, "", "")
+    remove(*(child for child in event.iterchildren(ours("*")) if child.tag.split("}")[1] not in KEPT))
 
 
 def _write_decision(event: Element, kind: str, row: EventRow | None) -> None:
     """Write the type as known, with a comment that says who decided and when, if the table says so."""
     _replace_type(event, kind, "known")
-    for earlier in event.findall(f"{{{OURS}}}decided"):
-        quakeml.remove(earlier)
+    remove(*event.findall(ours("decided")))
     add_ours(event, "decided", kind)
     comment = _comment(event, "decision", f"decided: {kind}")
     if row and (row.analyst or row.decided_at):
-        made = add(comment, "creationInfo")
-        if row.analyst:
-            add(made, "author", row.analyst[:128])
-        if row.decided_at:
-            add(made, "creationTime", format_time(row.decided_at))
+        time = format_time(row.decided_at) if row.decided_at else ""
+        add_texts(add(comment, "creationInfo"), {"author": row.analyst[:128], "creationTime": time})
     else:
-        quakeml.remove(comment)
+        remove(comment)
 
 
 def _write_verdict(event: Element, verdict: Verdict, settings: Mapping[str, str]) -> bool:
     """Write the verdict, and return whether it became the event's type."""
     # "Not reported" may be replaced. A certainty with no type was set by somebody, and is left alone.
-    is_free = not quakeml.type_of(event) and (
-        quakeml.text_of(event, "type") or not children(event, "typeCertainty")
-    )
-    if sets_type := bool(is_free and may_suggest(verdict)):
+    is_held = children(event, "typeCertainty") and not quakeml.text_of(event, "type")
+    if sets_type := may_suggest(verdict) and not (quakeml.type_of(event) or is_held):
         _replace_type(event, verdict.predicted, "suspected")
     numbers = {"pExplosion": verdict.p_explosion, "pHistory": verdict.p_history}
     numbers["pWaveform"] = None if verdict.p_history is None else verdict.p_waveform
@@ -205,8 +197,6 @@ def _comment(event: Element, topic: str, text: str) -> Element:
     """Add a comment, for programs that show no extensions. It replaces ours on the same topic."""
     mark = hashlib.sha256(f"{event.get('publicID', '').strip()} {topic}".encode(errors="replace"))
     comment_id = f"smi:local/seisdisc/{mark.hexdigest()[:16]}"
-    for earlier in children(event, "comment"):
-        if earlier.get("id") == comment_id:
-            quakeml.remove(earlier)
+    remove(*(earlier for earlier in children(event, "comment") if earlier.get("id") == comment_id))
     add(comment := add(event, "comment", id=comment_id), "text", text)
     return comment

@@ -4,28 +4,29 @@ ObsPy's CSV reader drops the type and the status.
 """
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from seisdisc.catalogs import quakeml
-from seisdisc.catalogs.quakeml import Element, add, local_id
-from seisdisc.core.catalog import CatalogEvent, review_of
+from seisdisc.core.catalog import CatalogEvent, Review, review_of
 from seisdisc.core.errors import InputError
 from seisdisc.core.labels import ONLY_ISC_CODES, folded_type, read_type
 from seisdisc.core.origin import Origin
-from seisdisc.io.cells import format_number, format_time, from_text, is_left_out, parse_posix_or_time
-from seisdisc.io.delimited import Columns, find_columns, optional_number, optional_place
+from seisdisc.io.cells import format_time, from_text, is_left_out, optional_number, optional_place, parse_time
+from seisdisc.io.delimited import NAMES, Columns
 from seisdisc.io.depths import depths_km
 
+DATE_PARTS = {"year": "year yr", "month": "month mo mon", "day": "day dy"}
+TIME_PARTS = {"hour": "hour hr", "minute": "minute min mi mn", "second": "second sec seconds"}
 COLUMNS = {
     "time": "time origin_time origintime event_time datetime date_time otime origin timestamp",
     "date": "date",
-    "latitude": "latitude lat evla event_latitude",
-    "longitude": "longitude lon long lng evlo event_longitude longtitude",  # The last is the SCEDC's.
-    "depth": "depth_km depth_m depth dep evdp z_km",
-    "magnitude": "mag magnitude ml mw",
+    **DATE_PARTS,
+    **TIME_PARTS,
+    "microsecond": "microsecond",
+    **{column: NAMES[column] for column in ("latitude", "longitude", "depth_km", "magnitude")},
     "id": "id event event_id eventid publicid evid event_index event_idx idx",
     "magnitude_type": "magtype magnitude_type magnitudetype mag_type",
     "place": "place eventlocationname flynn_region locality",
@@ -36,7 +37,9 @@ COLUMNS = {
     "use": "use",
 }
 """The names of ComCat, FDSN text, GeoNet, the EMSC, SeismoStats, GaMMA and PyOcto, and our own."""
-LOCATED = ("time", "latitude", "longitude")
+_WHEN, _FACTS, _TYPE = slice(0, 9), slice(9, 16), slice(16, None)
+LOCATED = [(*when, "latitude", "longitude") for when in (["time"], [*DATE_PARTS, *TIME_PARTS])]
+"""A catalogue has one of these groups of columns."""
 # The words of ComCat and the letters of networks that run AQMS, as QuakeML's evaluation mode and status.
 EVALUATIONS = dict.fromkeys(("reviewed", "manual", "h"), ("manual", "")) | {"f": ("manual", "final")}
 EVALUATIONS |= dict.fromkeys(("automatic", "a"), ("automatic", "")) | {"i": ("", "preliminary")}
@@ -46,9 +49,14 @@ Rows = Iterable[tuple[str, Columns, list[str]]]
 """Where each row is, its table's columns, and its cells."""
 
 
-def find_header(content: bytes) -> Columns | None:
-    """Return the columns, if this is such a table. An associator's events may have only a time and an id."""
-    return find_columns(content, COLUMNS, LOCATED, ("time", "id"))
+class _Type(NamedTuple):
+    """An event's type and its certainty, and its origin's evaluation mode and status, in QuakeML's words."""
+
+    kind: str
+    certainty: str
+    mode: str
+    status: str
+    review: Review
 
 
 def csv_rows(content: bytes, name: str, columns: Columns) -> Rows:
@@ -66,7 +74,7 @@ def geojson_rows(content: bytes, name: str) -> Rows:
         for number, feature in enumerate(features, 1):
             cells = dict(_cells_of(feature))
             if (header := tuple(cells)) not in tables:
-                tables[header] = Columns.of(list(header), COLUMNS)
+                tables[header] = Columns(list(header), COLUMNS)
             yield f"feature {number}", tables[header], list(cells.values())
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{name} is not whole GeoJSON with a list of features; export it again") from error
@@ -84,50 +92,63 @@ def _cells_of(feature: dict[str, Any]) -> Iterator[tuple[str, str]]:
     return ((key, "" if value is None else str(value)) for key, value in values.items())
 
 
-def read_events(rows: Rows, name: str, faults: list[str]) -> list[CatalogEvent]:
-    """Return the events of the rows. Bad rows go to ``faults``."""
-    events, depth_column, has_isc_codes, ambiguous = [], "", False, []
-    for where, columns, line in rows:
+def read_events(
+    rows: Callable[[], Rows], name: str, is_isc: bool = False
+) -> tuple[list[CatalogEvent], list[str], Callable[[], quakeml.Element]]:
+    """Return the rows' events, the faults of the other rows, and a function that makes QuakeML of them."""
+    events, faults, types, tables = [], [], set(), set()
+    for where, columns, line in rows():
         try:
-            events.append(_event(cells := columns.cells(line)))
+            events.append(_event(cells := columns.cells(line), is_isc))
+            types.add(cells[_TYPE.start].lower())
+            tables.add(columns)
         except InputError as error:
             faults.append(f"{name}, {where}: {error}")
-            continue
-        depth_column = depth_column or columns.name_of("depth")
-        has_isc_codes = has_isc_codes or cells[9].lower() in ONLY_ISC_CODES
-        if cells[9].lower() in ("sh", "sn"):
-            ambiguous.append((len(events) - 1, cells))
-    for number, cells in ambiguous if has_isc_codes else ():
-        events[number] = _event(cells, is_isc=True)
+    if not is_isc and types & ONLY_ISC_CODES and types & {"sh", "sn"}:  # AQMS has these two codes as well.
+        return read_events(rows, name, is_isc=True)
+    depth_column = max((columns.found.get("depth_km", "") for columns in tables), default="")
     given = [event.origin.depth_km for event in events]
-    depths = depths_km(given, [event.stated_label for event in events], depth_column, name)
-    return [
+    depths = depths_km(given, (event.stated_label for event in events), depth_column, name)
+    events = [
         event if depth_km == depth else replace(event, origin=replace(event.origin, depth_km=depth_km))
         for event, depth, depth_km in zip(events, given, depths, strict=True)
     ]
+    return events, faults, lambda: _to_quakeml(rows(), events, is_isc)
 
 
-def _event(cells: tuple[str, ...], is_isc: bool = False) -> CatalogEvent:
+def _event(cells: tuple[str, ...], is_isc: bool) -> CatalogEvent:
     """Networks that run AQMS write zeros for a place or a magnitude that they do not know."""
-    time_text, date, latitude, longitude, depth_text, magnitude_text, id_text, magnitude_type = cells[:8]
-    time = parse_posix_or_time(f"{date} {time_text}" if date and ":" in time_text[:3] else time_text)
+    latitude, longitude, depth_text, magnitude_text, id_text, magnitude_type, _ = cells[_FACTS]
+    time = parse_time(_time_text(*cells[_WHEN]))
     place, depth = optional_place(latitude, longitude), optional_number(depth_text)
     magnitude = optional_number(magnitude_text)
-    if magnitude is not None and (abs(magnitude) > 10 or magnitude_type.strip().lower() == "unk"):
-        magnitude = magnitude if 0 < abs(magnitude) <= 10 else None
+    if abs(magnitude or 0) > 10 or (magnitude == 0 and magnitude_type.strip().lower() == "unk"):
+        magnitude = None
     if place == (0, 0):
         place = depth = None
     origin = Origin(time, *place, depth, magnitude) if place else Origin(time, None, None, depth, magnitude)
-    name = from_text(id_text) or format_time(time)
-    kind, *evaluation = _in_quakeml_terms(*cells[9:], is_isc)
-    return CatalogEvent(name, local_id("event", name), origin, kind, review_of(*evaluation))
+    name, typed = from_text(id_text) or format_time(time), _type(cells[_TYPE], is_isc)
+    return CatalogEvent(name, quakeml.local_id("event", name), origin, typed.kind, typed.review)
+
+
+def _time_text(time: str, date: str, *parts: str) -> str:
+    """Join the cells of a date and a time of day, either of which may be given in parts.
+
+    >>> _time_text("", "", "2015", "6", "23", "3", "0", "5.25", "")
+    '2015-6-23 03:00:05.250000'
+    """
+    if time and ":" not in time[:3]:
+        return time
+    year, month, day, hour, minute, second, microsecond = (part.strip().removesuffix(".0") for part in parts)
+    if not time and hour and minute and (seconds := optional_number(second)) is not None:
+        seconds += (optional_number(microsecond) or 0) / 1e6
+        time = f"{hour.zfill(2)}:{minute.zfill(2)}:{seconds:09.6f}"
+    return f"{date or '-'.join(filter(None, (year, month, day)))} {time}"
 
 
 @lru_cache
-def _in_quakeml_terms(
-    word: str, certainty: str, mode: str, status: str, use: str, is_isc: bool
-) -> tuple[str, str, str, str]:
-    """Return the event's type and its certainty, and the origin's evaluation mode and status."""
+def _type(cells: tuple[str, ...], is_isc: bool) -> _Type:
+    word, certainty, mode, status, use = cells
     kind, implied = read_type(word, is_isc)
     certainty = folded_type(certainty) if folded_type(certainty) in ("known", "suspected") else implied
     status = "rejected" if is_left_out(use, status) else folded_type(status)
@@ -137,43 +158,23 @@ def _in_quakeml_terms(
         mode = ""
     if status in ("preliminary", "rejected") or (mode, status) == ("automatic", ""):
         certainty = certainty.removeprefix("known")  # A code such as "ke" is given to automatic events too.
-    return word.strip() if kind is None else kind, certainty, mode, status
+    kind = word.strip() if kind is None else kind
+    return _Type(kind, certainty, mode, status, review_of(certainty, mode, status))
 
 
-def to_quakeml(rows: Rows, events: list[CatalogEvent]) -> Element:
+def _to_quakeml(rows: Rows, events: list[CatalogEvent], is_isc: bool) -> quakeml.Element:
     """Return the events that were read from these rows as QuakeML, with every row's own text."""
     parameters, waiting = quakeml.new_catalog(), iter(events)
     for _, columns, line in rows:
         try:
-            _event(cells := columns.cells(line))
+            _event(cells := columns.cells(line), is_isc)
         except InputError:
             quakeml.add_ours(parameters, "original", columns.delimiter.join(line))
-        else:
-            original = json.dumps(dict(zip(columns.header, line, strict=False)), ensure_ascii=False)
-            quakeml.add_ours(_add_event(parameters, next(waiting), cells), "original", original)
+            continue
+        *_, magnitude_type, place = map(from_text, cells[_FACTS])
+        event, (kind, certainty, mode, status, _) = next(waiting), _type(cells[_TYPE], is_isc)
+        element = quakeml.add_event(parameters, event.name, place, event.origin, mode, status, magnitude_type)
+        quakeml.set_type(element, kind, certainty)
+        original = json.dumps(dict(zip(columns.header, line, strict=False)), ensure_ascii=False)
+        quakeml.add_ours(element, "original", original)
     return parameters
-
-
-def _add_event(parameters: Element, found: CatalogEvent, cells: tuple[str, ...]) -> Element:
-    magnitude_type, place = map(from_text, cells[7:9])
-    is_isc = _in_quakeml_terms(*cells[9:], False)[0] != found.type
-    kind, certainty, *evaluation = _in_quakeml_terms(*cells[9:], is_isc)
-    event, known = add(parameters, "event", publicID=found.public_id), found.origin
-    if place:
-        add(add(event, "description"), "text", place)
-    origin = quakeml.add_origin(event, found.name, known)
-    for tag, text in zip(("evaluationMode", "evaluationStatus"), evaluation, strict=True):
-        if text:
-            add(origin, tag, text)
-    if known.place:
-        add(event, "preferredOriginID", origin.get("publicID"))
-    else:  # QuakeML has no origin without a place.
-        quakeml.make_ours(origin)
-    if known.magnitude is not None:
-        magnitude = add(event, "magnitude", publicID=local_id("magnitude", found.name))
-        add(add(magnitude, "mag"), "value", format_number(known.magnitude))
-        if magnitude_type:
-            add(magnitude, "type", magnitude_type[:32])
-        add(event, "preferredMagnitudeID", magnitude.get("publicID"))
-    quakeml.set_type(event, kind, certainty)
-    return event

@@ -21,7 +21,7 @@ from seisdisc.io.edits import CATALOG_PICKS, is_label_typed, is_pick_typed, time
 from seisdisc.io.folders import MANIFEST, NOT_COLLECTED
 from seisdisc.io.outputs import StrPath, atomic
 from seisdisc.io.rows import origin_fields
-from seisdisc.io.table_text import TableText
+from seisdisc.io.table_writing import TableText
 
 ONSET_FIELDS = ("onset_s", "onset_time", "onset_source", "onset_uncertainty_s", "catalog_onset_s")
 
@@ -134,10 +134,10 @@ class Folder:
 
 def _refreshed(old: Row, new: Row) -> Row:
     """Take the catalogue's revised picks into a row, except where a person made or typed the pick."""
-    start, changes = time_in(old, "start"), dict[str, Any]()
+    start, changes = time_in(old.extra, "start"), dict[str, Any]()
     for name, column in CATALOG_PICKS.items():
         onset_s = getattr(old, name)
-        is_revised = abs(time_in(old, column) - time_in(new, column)) > 0.001
+        is_revised = abs(time_in(old.extra, column) - time_in(new.extra, column)) > 0.001
         if name == "onset_s" and old.onset_source in (OnsetSource.TABLE, OnsetSource.MANUAL):
             is_revised = is_revised or (
                 old.onset_source != new.onset_source and old.onset_time == new.onset_time
@@ -147,7 +147,7 @@ def _refreshed(old: Row, new: Row) -> Row:
             changes |= {field: getattr(new, field) for field in fields}
             changes["derived"] = tuple(each for each in changes.get("derived", old.derived) if each != name)
         elif onset_s is not None and start:  # A fuller record may have replaced the file.
-            onset_s += start - time_in(new, "start")
+            onset_s += start - time_in(new.extra, "start")
             changes[name] = round(onset_s, 4) if onset_s >= 0 else None
     distance_km = old.distance_km if new.distance_km is None else new.distance_km
     changes |= {"channel": new.channel, "distance_km": distance_km, "extra": {**old.extra, **new.extra}}

@@ -6,7 +6,16 @@ from dataclasses import replace
 from lxml import etree
 
 from seisdisc.catalogs.annotation import annotate
-from seisdisc.catalogs.quakeml import Element, add, add_origin, events_of, local_id, new_catalog
+from seisdisc.catalogs.quakeml import (
+    Element,
+    add,
+    add_event,
+    add_texts,
+    children,
+    events_of,
+    local_id,
+    new_catalog,
+)
 from seisdisc.catalogs.reading import Catalog
 from seisdisc.core.catalog import pick_at
 from seisdisc.core.event import Grouping
@@ -38,29 +47,19 @@ def write_new_catalog(
 
 
 def _add_event(parameters: Element, result: EventResult) -> None:
-    event, origin = result.event, result.event.origin
-    element = add(parameters, "event", publicID=local_id("event", event.id))
-    add(add(element, "description"), "text", event.id)
-    arrivals: list[tuple[str, str, float | None]] = []
-    for station in result.stations:
-        for phase, time, mode in _onsets(station):
-            pick_id = f"{local_id('pick', event.id)}/{len(arrivals) + 1}"
-            _add_pick(add(element, "pick", publicID=pick_id), station, phase, time, mode)
-            arrivals.append((pick_id, phase, station.given.distance_km))
-    if origin.time is None or not origin.place:
-        return
-    located = add_origin(element, event.id, origin)
-    add(element, "preferredOriginID", located.get("publicID"))
-    if event.grouping != Grouping.SCAN:
-        return
-    add(add(located, "originUncertainty"), "horizontalUncertainty", str(round(1000 * (event.error_km or 0))))
-    add(located, "evaluationMode", "automatic")
-    for pick_id, phase, distance_km in arrivals:
-        if distance_km is not None:
-            arrival = add(located, "arrival", publicID=f"{pick_id}/arrival")
-            add(arrival, "pickID", pick_id)
-            add(arrival, "phase", phase)
-            add(arrival, "distance", f"{distance_km / KM_PER_DEGREE:.5f}")
+    event, is_scanned = result.event, result.event.grouping == Grouping.SCAN
+    element = add_event(parameters, event.id, event.id, event.origin, "automatic" if is_scanned else "")
+    located = children(element, "origin") if is_scanned else []
+    for origin in located:
+        error_m = str(round(1000 * (event.error_km or 0)))
+        add_texts(origin, {"originUncertainty/horizontalUncertainty": error_m})
+    onsets = ((station, *onset) for station in result.stations for onset in _onsets(station))
+    for number, (station, phase, time, mode) in enumerate(onsets, 1):
+        pick_id = f"{local_id('pick', event.id)}/{number}"
+        _add_pick(add(element, "pick", publicID=pick_id), station, phase, time, mode)
+        if located and (distance_km := station.given.distance_km) is not None:
+            arrival = {"pickID": pick_id, "phase": phase, "distance": f"{distance_km / KM_PER_DEGREE:.5f}"}
+            add_texts(add(located[0], "arrival", publicID=f"{pick_id}/arrival"), arrival)
 
 
 def _onsets(station: StationResult) -> list[tuple[str, float, str]]:
@@ -85,6 +84,4 @@ def _add_pick(element: Element, station: StationResult, phase: str, time: float,
     codes = [code[:8] for code in [*station.given.channel.split("."), "", "", ""][:4]]
     names = "networkCode", "stationCode", "locationCode", "channelCode"
     add(element, "waveformID", **dict(zip(names, codes, strict=True)))
-    add(element, "phaseHint", phase)
-    if mode:
-        add(element, "evaluationMode", mode)
+    add_texts(element, {"phaseHint": phase, "evaluationMode": mode})

@@ -6,7 +6,9 @@ events with an unusual type included.
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import reduce
 from importlib.resources import files
 from operator import itemgetter
 from typing import TypeAlias
@@ -84,15 +86,43 @@ def add(parent: Element, name: str, text: str | None = None, **attributes: str) 
     return child
 
 
-def add_origin(event: Element, name: str, known: Origin) -> Element:
-    """Add an origin with the time, place and depth that are known."""
-    origin = add(event, "origin", publicID=local_id("origin", name))
-    add(add(origin, "time"), "value", format_time(known.time or 0.0))
-    depth_m = known.depth_km and known.depth_km * 1000
-    for key, value in (("latitude", known.latitude), ("longitude", known.longitude), ("depth", depth_m)):
-        if value is not None:
-            add(add(origin, key), "value", format_number(value))
-    return origin
+def add_texts(parent: Element, texts: Mapping[str, str | None]) -> None:
+    """Add an element for each text that is not empty. A name such as ``time/value`` nests two."""
+    for path, text in texts.items():
+        if text:
+            *outer, name = path.split("/")
+            add(reduce(add, outer, parent), name, text)
+
+
+def add_event(
+    parameters: Element,
+    name: str,
+    description: str,
+    known: Origin,
+    mode: str = "",
+    status: str = "",
+    magnitude_type: str = "",
+) -> Element:
+    """Add an event with its origin and magnitude, if known. ``mode`` and ``status`` are the origin's."""
+    event = add(parameters, "event", publicID=local_id("event", name))
+    add_texts(event, {"description/text": description})
+    if known.time is not None:
+        origin = add(event, "origin", publicID=local_id("origin", name))
+        depth_m = known.depth_km and known.depth_km * 1000
+        place = {"latitude": known.latitude, "longitude": known.longitude, "depth": depth_m}
+        add_texts(origin, {"time/value": format_time(known.time)})
+        add_texts(origin, {f"{axis}/value": format_number(value) for axis, value in place.items()})
+        add_texts(origin, {"evaluationMode": mode, "evaluationStatus": status})
+        if known.place:
+            add(event, "preferredOriginID", origin.get("publicID"))
+        else:  # QuakeML has no origin without a place, so it becomes an extension.
+            for element in origin.iter():
+                element.tag = ours(etree.QName(element).localname)
+    if known.magnitude is not None:
+        magnitude = add(event, "magnitude", publicID=local_id("magnitude", name))
+        add_texts(magnitude, {"mag/value": format_number(known.magnitude), "type": magnitude_type[:32]})
+        add(event, "preferredMagnitudeID", magnitude.get("publicID"))
+    return event
 
 
 def append_event(parameters: Element, event: Element) -> None:
@@ -100,31 +130,31 @@ def append_event(parameters: Element, event: Element) -> None:
     parameters.replace(add(parameters, "event"), event)
 
 
+def ours(name: str) -> str:
+    """Return the tag of one of our extension elements."""
+    return f"{{{OURS}}}{name}"
+
+
 def add_ours(parent: Element, name: str, text: str) -> None:
     """Add an extension element, which the schema allows at the end of any other."""
     last = next(parent.iterchildren(reversed=True), None)
-    child = etree.SubElement(parent, f"{{{OURS}}}{name}")
+    child = etree.SubElement(parent, ours(name))
     child.text = _NOT_IN_XML.sub("\ufffd", text)
     if last is not None:
         child.tail, last.tail = last.tail, parent.text
 
 
-def make_ours(child: Element) -> None:
-    """Turn an element that the schema would refuse into an extension."""
-    for element in child.iter():
-        element.tag = f"{{{OURS}}}{etree.QName(element).localname}"
-    child.getparent().append(child)
-
-
-def remove(child: Element) -> None:
-    if child.getnext() is None and child.getprevious() is not None:
-        child.getprevious().tail = child.tail
-    child.getparent().remove(child)
+def remove(*elements: Element) -> None:
+    for element in elements:
+        if element.getnext() is None and element.getprevious() is not None:
+            element.getprevious().tail = element.tail
+        element.getparent().remove(element)
 
 
 def local_id(kind: str, name: str) -> str:
     """Return a valid resource identifier for any name. ``name_in`` gives the name back."""
-    return f"smi:local/{kind}/" + _NOT_IN_ID.sub(lambda found: f"~({ord(found[0]):x})", name)
+    is_plain = name.isascii() and name.isalnum()
+    return f"smi:local/{kind}/{name if is_plain else _NOT_IN_ID.sub(lambda c: f'~({ord(c[0]):x})', name)}"
 
 
 def name_in(public_id: str) -> str:
@@ -159,7 +189,7 @@ def events_of(parameters: Element) -> list[CatalogEvent]:
 def type_of(event: Element) -> str:
     """Return the event's own type. One that QuakeML lacks is kept in an element of ours."""
     kind = type_named(text_of(event, "type"))
-    exact = event.findtext(f"{{{OURS}}}type")
+    exact = event.findtext(ours("type"))
     return exact if exact and _in_quakeml(exact) == kind else kind  # Somebody may have changed it since.
 
 
@@ -173,21 +203,18 @@ def _in_quakeml(kind: str) -> str:
 
 
 def set_type(event: Element, kind: str, certainty: str) -> None:
-    earlier = [*children(event, "type"), *children(event, "typeCertainty"), *event.findall(f"{{{OURS}}}type")]
-    for element in earlier:
-        remove(element)
-    if standard := _in_quakeml(kind):
-        add(event, "type", standard)
-    if kind and certainty:
-        add(event, "typeCertainty", certainty)
+    """Replace the event's type and its certainty. An empty type removes both."""
+    remove(*children(event, "type"), *children(event, "typeCertainty"), *event.findall(ours("type")))
+    add_texts(event, {"type": _in_quakeml(kind), "typeCertainty": kind and certainty})
     if kind and kind not in QUAKEML_TYPES:
         add_ours(event, "type", kind)
 
 
 def has_our_type(event: Element) -> bool:
     """Whether the type is an earlier verdict of ours, which nobody has confirmed or changed since."""
-    ours = event.findtext(f"{{{OURS}}}typeSet")
-    return ours == type_of(event) and text_of(event, "typeCertainty") == "suspected"
+    return (
+        event.findtext(ours("typeSet")) == type_of(event) and text_of(event, "typeCertainty") == "suspected"
+    )
 
 
 def origin_of(origin: Element | None) -> Origin:
@@ -197,12 +224,12 @@ def origin_of(origin: Element | None) -> Origin:
 
 def _event(event: Element) -> CatalogEvent:
     if (origin := _preferred(event, "origin", "preferredOriginID")) is None:
-        origin = event.find(f"{{{OURS}}}origin")  # An origin with no place is kept as an extension.
+        origin = event.find(ours("origin"))  # An origin with no place is kept as an extension.
     known, depth_m = origin_of(origin), _number(origin, "depth", "value")
     magnitude = _number(_preferred(event, "magnitude", "preferredMagnitudeID"), "mag", "value")
     public_id = event.get("publicID", "").strip()
     kind = "" if has_our_type(event) else type_of(event)
-    is_presumed = not kind and event.find(f"{{{OURS}}}presumedType") is not None
+    is_presumed = not kind and event.find(ours("presumedType")) is not None
     certainty = text_of(event, "typeCertainty") or read_type(text_of(event, "type"))[1]
     return CatalogEvent(
         name=name_in(public_id) or (format_time(known.time) if known.time else f"line {event.sourceline}"),

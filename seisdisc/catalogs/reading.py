@@ -1,6 +1,5 @@
 """Telling a catalogue from other inputs, and opening one of any kind."""
 
-import logging
 import os
 import re
 from codecs import BOM_UTF8
@@ -16,8 +15,8 @@ from seisdisc.core.catalog import CatalogEvent
 from seisdisc.core.errors import InputError, UsageError
 from seisdisc.core.labels import CLASS_OF_TYPE
 from seisdisc.core.same_event import Accounts, Match
-from seisdisc.io.columns import SYNONYMS
-from seisdisc.io.delimited import find_columns, folded_name
+from seisdisc.core.warn import warn
+from seisdisc.io.delimited import HEAD_BYTES, NAMES, find_columns
 from seisdisc.io.documents import file_of, read_bytes
 from seisdisc.io.pick_tables import find_pick_columns
 
@@ -30,7 +29,10 @@ CatalogInputs: TypeAlias = "CatalogInput | Sequence[CatalogInput]"
 
 @dataclass(frozen=True)
 class Catalog:
-    """``faults`` names the events that could not be read. ``as_quakeml`` returns the events' XML."""
+    """``faults`` names the events that could not be read. ``as_quakeml`` returns the events' XML.
+
+    That is made only on demand, since a long list of events is read many times faster without it.
+    """
 
     events: list[CatalogEvent]
     faults: list[str]
@@ -57,8 +59,8 @@ def read_catalog(source: CatalogInput) -> Catalog:
     if catalog.faults and not catalog.events:
         raise InputError(catalog.faults[0])
     if unknown := sorted({event.type for event in catalog.events} - {"", *CLASS_OF_TYPE}):
-        message = "These event types are not known, so they give no label and no verdict disputes them: %s"
-        logging.getLogger("seisdisc").warning(message, ", ".join(map(repr, unknown[:20])))
+        shown = ", ".join(map(repr, unknown[:20]))
+        warn(f"These event types are not known, so they give no label and no verdict disputes them: {shown}")
     return catalog
 
 
@@ -88,9 +90,8 @@ def _joined(catalogs: list[Catalog]) -> Catalog:
             for element, is_kept in zip(quakeml.children(parameters, "event"), keeps, strict=True):
                 if not is_kept:
                     quakeml.remove(element)
-        for parameters in documents[1:]:
-            for element in quakeml.children(parameters, "event"):
-                quakeml.append_event(documents[0], element)
+                elif parameters is not documents[0]:
+                    quakeml.append_event(documents[0], element)
         return documents[0]
 
     events = [e for of_one, keeps in zip(versions, kept, strict=True) for e in compress(of_one, keeps)]
@@ -110,14 +111,12 @@ def is_catalog(source: object) -> bool:
         head = file.read(20_000).removeprefix(BOM_UTF8)
     if re.match(rb'(?s)\s*\{.*"Feature(Collection)?"', head):
         return True
-    if columns := find_columns(head, event_lists.COLUMNS, event_lists.LOCATED):
-        names = set(map(folded_name, columns.header))
+    if columns := find_columns(head, event_lists.COLUMNS, *event_lists.LOCATED):
+        names = set(columns.names)
         # A table of events is an analyst's, whose labels win over a catalogue's.
-        is_ours = "label" in names and not names.isdisjoint(("event", *SYNONYMS["event"].split()))
-        is_ours |= columns.name_of("id") == "event" and not (
-            columns.name_of("status") or columns.name_of("mode")
-        )
-        return names.isdisjoint(("path", *SYNONYMS["path"].split())) and not is_ours
+        is_ours = "label" in names and not names.isdisjoint(NAMES["event"].split())
+        is_ours |= columns.found.get("id") == "event" and not (columns.has("status") or columns.has("mode"))
+        return names.isdisjoint(NAMES["path"].split()) and not is_ours
     is_xml = re.match(rb"(?s)\s*<.*(quakeml|<seiscomp)", head.translate(None, b"\0\xff\xfe"))
     return bool(is_xml) or nordic.is_nordic(head)
 
@@ -140,29 +139,21 @@ def _from_folder(folder: str) -> Catalog:
     return _from_nordic({path: read_bytes(path) for path in files if nordic.is_s_file(path)})
 
 
-def _from_rows(rows: Callable[[], event_lists.Rows], name: str) -> Catalog:
-    """The QuakeML is made only on demand, since a long list is read many times faster without it."""
-    faults: list[str] = []
-    events = event_lists.read_events(rows(), name, faults)
-    return Catalog(events, faults, lambda: event_lists.to_quakeml(rows(), events))
-
-
 def _parse(content: bytes, name: str) -> Catalog:
     if re.fullmatch(rb"\s*", content):  # This is how an event service, and SEISAN, say that there was none.
-        logging.getLogger("seisdisc").warning(
-            "%s is empty, and is taken for a catalogue with no events", name
-        )
+        warn(f"{name} is empty, and is taken for a catalogue with no events")
         return _from_nordic({name: content})
     if re.match(rb"[\s\0\xef\xbb\xbf\xff\xfe]*<", content):
         root = quakeml.parse_xml(content, name)
         read = conversion.from_seiscomp if root.tag.endswith("seiscomp") else quakeml.parameters_of
         return _from_quakeml(read(root, name))
     if re.match(rb"[\s\xef\xbb\xbf]*\{", content):
-        return _from_rows(partial(event_lists.geojson_rows, content, name), name)
-    if find_pick_columns(content[:100_000]):
+        return Catalog(*event_lists.read_events(partial(event_lists.geojson_rows, content, name), name))
+    if find_pick_columns(content[:HEAD_BYTES]):
         raise InputError(f"{name} is a table of picks; give it as an input, beside the waveforms")
-    if columns := event_lists.find_header(content):
-        return _from_rows(partial(event_lists.csv_rows, content, name, columns), name)
+    # An associator's events may have only a time and an id.
+    if columns := find_columns(content, event_lists.COLUMNS, *event_lists.LOCATED, ("time", "id")):
+        return Catalog(*event_lists.read_events(partial(event_lists.csv_rows, content, name, columns), name))
     if nordic.is_nordic(content[:20_000]):
         return _from_nordic({name: content})
     raise InputError(

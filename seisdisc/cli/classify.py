@@ -44,7 +44,7 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
     INPUT is a waveform file, a folder or a table.
     """
     from seisdisc.api.classify import classify
-    from seisdisc.io.events_table import print_events
+    from seisdisc.io.table_writing import print_events
 
     result = with_progress(classify, *inputs, **options.given(settings))
     if not settings["output"]:

@@ -2,22 +2,15 @@
 
 import sys
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from seisdisc.core.errors import InputError
 from seisdisc.core.labels import parse_label
 from seisdisc.core.row import OnsetSource, Row
-from seisdisc.io.cells import (
-    NO,
-    NO_VALUE,
-    YES,
-    as_text,
-    format_number,
-    format_time,
-    parse_number,
-    parse_posix_or_time,
-)
+from seisdisc.io.cells import NO, NO_VALUE, YES, as_text, format_number, format_time, parse_number, parse_time
+from seisdisc.io.delimited import NAMES
 from seisdisc.io.edits import derived_cell
 
 COLUMNS = (
@@ -31,9 +24,8 @@ FIELDS = {name: name + "_s" * (name in ("onset", "onset_uncertainty", "s_onset")
 """The field of ``Row`` that holds each column."""
 RESULTS = (*COLUMNS[12:18], "ps_ratio", "scallop_hz", "scallop_strength", "rg_ratio")
 SYNONYMS = {
-    "path": "file filename file_name filepath file_path fname",
+    **{column: names for column, names in NAMES.items() if column in COLUMNS},
     "channel": "seed_id trace_id chan channel_code",
-    "event": "event_id eventid evid ev_id event_name source_id event_index event_idx",
     "label": "event_type eventtype class type category",
     "origin": "origin_time origintime otime event_time source_origin_time",
     "distance_km": "dist_km epicentral_distance_km epi_dist_km",
@@ -41,10 +33,6 @@ SYNONYMS = {
     "onset_time": "p_time pick_time p_onset_time p_pick_time p_arrival_time arrival_time",
     "onset_source": "onset_kind",
     "rejected": "reject is_rejected ignore exclude excluded skip discard",
-    "latitude": "lat evla event_latitude event_lat",
-    "longitude": "lon long lng evlo event_longitude event_lon",
-    "depth_km": "depth evdp event_depth_km depth_m",
-    "magnitude": "mag ml mw",
     "s_onset": "s_pick s_arrival",
 }
 """Each is read, in this order, where the table has no column of the usual name."""
@@ -55,24 +43,36 @@ FILE_SEPARATOR = "|"
 
 Parser = Callable[[str], Any]
 
+_last_numbers = attrgetter(*(FIELDS[name] for name in COLUMNS[18:27]))
 
-def parsers(*, decimal_comma: bool) -> dict[str, Parser]:
-    """Return the parser of each column that is read. Results are not read."""
+
+def parsers(resolve: Callable[[str], str], decimal_comma: bool) -> dict[str, Parser]:
+    """Return the parser of each column but the results. ``resolve`` makes a path of a cell."""
 
     def number(low: float, high: float, unit: str = "") -> Parser:
-        within = partial(_within, low=low, high=high, decimal_comma=decimal_comma)
-        return _optional(lambda text: within(text.removesuffix(unit).rstrip() or text))
+        def parse(text: str) -> float:
+            if (
+                low
+                <= (value := parse_number(text.removesuffix(unit).rstrip() or text, decimal_comma))
+                <= high
+            ):
+                return value
+            allowed = "negative or far too large" if low == 0 else f"not from {low} to {high}"
+            raise InputError(f"{text} is {allowed}; leave the cell empty if it is not known")
+
+        return _optional(parse)
 
     magnitude = number(-10, 10)
     return {
-        **dict.fromkeys(("path", "other_files", "derived"), str),
+        "path": resolve,
+        "other_files": lambda text: tuple(map(resolve, text.split(FILE_SEPARATOR))),
+        "derived": str,
         **dict.fromkeys(("channel", "event"), sys.intern),
         **dict.fromkeys(("onset", "onset_uncertainty", "s_onset"), number(0, 1e10, "s")),
         "distance_km": number(0, 1e10, "km"),
         "label": lru_cache(parse_label),
-        "origin": _optional(lru_cache(parse_posix_or_time)),
-        "onset_time": _optional(parse_posix_or_time),
-        "onset_source": _onset_source,
+        **dict.fromkeys(("origin", "onset_time"), _optional(parse_time)),
+        "onset_source": lru_cache(_onset_source),
         "quality": _optional(_quality),
         "rejected": _yes_or_no,
         "latitude": number(-90, 90, "°"),
@@ -84,8 +84,6 @@ def parsers(*, decimal_comma: bool) -> dict[str, Parser]:
 
 def cells(row: Row, relative: Callable[[str], str]) -> list[str]:
     """Return the row's cells in the order of ``COLUMNS``. ``relative`` turns a path into the table's form."""
-    numbers = (row.latitude, row.longitude, row.depth_km, row.magnitude, row.s_onset_s)
-    numbers += (row.ps_ratio, row.scallop_hz, row.scallop_strength, row.rg_ratio)  # type: ignore[assignment]
     return [
         as_text(relative(row.path)),
         as_text(row.channel),
@@ -100,27 +98,20 @@ def cells(row: Row, relative: Callable[[str], str]) -> list[str]:
         format_number(row.quality),
         "true" if row.rejected else "",
         row.status,
-        as_text(row.reason),
+        row.reason and as_text(row.reason),
         " ".join(row.flags),
         format_number(row.snr),
         format_number(row.p_explosion),
         row.predicted,
-        *map(format_number, numbers),
-        as_text(FILE_SEPARATOR.join(map(relative, row.other_files))),
+        *["" if value is None else format_number(value) for value in _last_numbers(row)],
+        as_text(FILE_SEPARATOR.join(map(relative, row.other_files))) if row.other_files else "",
         derived_cell(row),
     ]
 
 
 def _optional(parse: Parser) -> Parser:
-    return lambda text: None if text.casefold() in NO_VALUE else parse(text)
-
-
-def _within(text: str, *, low: float, high: float, decimal_comma: bool) -> float:
-    value = parse_number(text, decimal_comma=decimal_comma)
-    if not low <= value <= high:
-        allowed = "negative or far too large" if low == 0 else f"not from {low} to {high}"
-        raise InputError(f"{text} is {allowed}; leave the cell empty if it is not known")
-    return value
+    """Take a word such as ``NA`` for no value. A cell that an event's rows repeat is parsed once."""
+    return lru_cache(lambda text: None if text.casefold() in NO_VALUE else parse(text))
 
 
 def _quality(text: str) -> int:

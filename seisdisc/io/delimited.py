@@ -1,20 +1,32 @@
-"""Reading other programs' tables by the names of their columns: catalogues, picks, stations and sites."""
+"""Delimited text: finding a table's header and its columns by their names, reading rows and writing lines."""
 
 import csv
 import io
+import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
 from operator import itemgetter
-from typing import Any, Self
+from typing import Any, TypeVar
 
 from seisdisc.core.errors import InputError
-from seisdisc.io.cells import NO_VALUE, number_or_none, parse_number
+from seisdisc.io.cells import from_text
 
-HEADER_WITHIN_LINES = 30
-PLACE_COLUMNS = {"latitude": "latitude lat", "longitude": "longitude lon long lng"}
+Item = TypeVar("Item")
+
+HEAD_BYTES, HEADER_WITHIN_LINES = 100_000, 30
+NAMES = {
+    "path": "path file filename file_name filepath file_path fname",
+    "event": "event event_id eventid evid ev_id event_name source_id event_index event_idx",
+    "network": "network network_code net",
+    "phase": "phase phase_type phase_hint phase_name",
+    "latitude": "latitude lat evla event_latitude event_lat",
+    "longitude": "longitude lon long lng evlo event_longitude event_lon longtitude",  # The SCEDC's spelling.
+    "depth_km": "depth_km depth_m depth dep evdp event_depth_km z_km",
+    "magnitude": "magnitude mag ml mw",
+}
+"""The names of the columns that several kinds of table have, the most usual first."""
 
 
 @lru_cache(maxsize=1024)
@@ -23,79 +35,86 @@ def folded_name(name: str) -> str:
     return re.sub(r"_(s|sec|seconds|utc|deg)$", "", re.sub(r"[\W_]+", "_", name.casefold()).strip("_"))
 
 
-@dataclass(frozen=True)
 class Columns:
-    """A table's header, and the ``places`` in it of the wanted columns. A missing one has the place -1."""
+    """A table's header. ``wanted`` gives the names that each column may have, and ``found`` those it has."""
 
-    header: list[str]
-    places: dict[str, int]
-    line_number: int
-    delimiter: str
-
-    @classmethod
-    def of(
-        cls, header: list[str], wanted: Mapping[str, str], line_number: int = 1, delimiter: str = ","
-    ) -> Self:
-        """``wanted`` gives the names that each column may have, the most usual first."""
-        folded = list(map(folded_name, header))
-        places = {
-            column: next((folded.index(name) for name in names.split() if name in folded), -1)
+    def __init__(self, header: list[str], wanted: Mapping[str, str], number: int = 1, delimiter: str = ","):
+        self.header, self.line_number, self.delimiter = header, number, delimiter
+        self.names = list(map(folded_name, header))
+        self.found = {
+            column: name
             for column, names in wanted.items()
+            if (name := next(filter(self.names.__contains__, names.split()), ""))
         }
-        return cls(header, places, line_number, delimiter)
+        places = (self.names.index(self.found[column]) if column in self.found else -1 for column in wanted)
+        self._wanted_cells = itemgetter(*places)
 
-    def name_of(self, column: str) -> str:
-        """Return the table's name for a wanted column, or an empty text if it has none."""
-        return folded_name(self.header[place]) if (place := self.places[column]) >= 0 else ""
+    def has(self, *columns: str) -> bool:
+        return self.found.keys() >= set(columns)
 
-    def lines(self, content: bytes, name: str) -> Iterator[tuple[int, list[str]]]:
+    def lines(self, source: bytes | Iterable[str], table: str) -> Iterator[tuple[int, list[str]]]:
         """Yield the number and the cells of each row. Blank rows and repeats of the header are left out."""
-        text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace", newline="")
-        reader = _reader(islice(text, self.line_number, None), self.delimiter, strict=True)
+        if isinstance(source, bytes):
+            source = io.TextIOWrapper(io.BytesIO(source), "utf-8-sig", "replace", newline="")
+        rows = _reader(islice(source, number := self.line_number, None), self.delimiter, strict=True)
         try:
-            for line in reader:
+            for number, line in enumerate(rows, self.line_number + 1):
                 if any(map(str.strip, line)) and line != self.header:
-                    yield self.line_number + reader.line_num, line
+                    yield number, line
         except csv.Error as error:
-            row = self.line_number + reader.line_num
-            raise InputError(f"{name}, row {row}: {error}; check its quotes") from error
+            raise InputError(f"{table}, row {number + 1}: {error}; check its quotation marks") from error
+
+    def padded(self, line: list[str]) -> list[str]:
+        """Return a cell for each column, and an empty one after them that stands for any missing column."""
+        if (missing := len(self.header) - len(line)) < 0 and any(map(str.strip, line[missing:])):
+            raise InputError("more cells than the header has columns; quote any cell that holds a comma")
+        return line + [""] * (missing + 1)
 
     def cells(self, line: list[str]) -> tuple[str, ...]:
-        """Return a row's wanted cells, in order. Those that it lacks are empty."""
-        if len(line) > len(self.header) and any(map(str.strip, line[len(self.header) :])):
-            raise InputError("more cells than columns; quote any cell that holds a comma")
-        return itemgetter(*self.places.values())(line + [""] * (len(self.header) - len(line)) + [""])
+        """Return a row's cells in the order of the wanted columns. Those that it lacks are empty."""
+        return self._wanted_cells(self.padded(line))
+
+    def read(self, content: bytes, table: str, parse: Callable[..., Item | None]) -> Iterator[Item]:
+        """Yield what ``parse`` makes of each row's wanted cells, unless that is ``None``."""
+        for number, line in self.lines(content, table):
+            try:
+                item = parse(*map(from_text, self.cells(line)))
+            except InputError as error:
+                raise InputError(f"{table}, row {number}: {error}") from None
+            if item is not None:
+                yield item
+
+
+def headers(content: bytes, wanted: Mapping[str, str], delimiters: str = ",;\t|") -> Iterator[Columns]:
+    """Yield each way in which one of a file's first lines could be its header."""
+    text = content[:HEAD_BYTES].decode("utf-8-sig", "replace").replace("\0", "\ufffd")
+    for number, line in enumerate(islice(io.StringIO(text, newline=""), HEADER_WITHIN_LINES), 1):
+        for delimiter in [each for each in delimiters if each in line] or ",":
+            yield Columns(next(_reader([line], delimiter), []), wanted, number, delimiter)
 
 
 def find_columns(content: bytes, wanted: Mapping[str, str], *needed: Collection[str]) -> Columns | None:
     """Find the header: the first line that names all the columns in one of the ``needed`` groups."""
-    text = io.StringIO(content[:100_000].decode("utf-8-sig", "replace").replace("\0", "\ufffd"), newline="")
-    for number, line in enumerate(islice(text, HEADER_WITHIN_LINES), 1):
-        for delimiter in ",;\t|":
-            columns = Columns.of(next(_reader([line], delimiter), []), wanted, number, delimiter)
-            if any(all(map(columns.name_of, group)) for group in needed):
-                return columns
-    return None
+    return next((each for each in headers(content, wanted) if any(each.has(*n) for n in needed)), None)
 
 
-def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
-    quoting = csv.QUOTE_NONE if delimiter == "|" else csv.QUOTE_MINIMAL  # FDSN text has no quoting.
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict, quoting=quoting)  # type: ignore[arg-type]
+def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
+    quoting: Any = csv.QUOTE_NONE if delimiter == "|" else csv.QUOTE_MINIMAL  # FDSN text has no quoting.
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict, quoting=quoting)
 
 
-def optional_number(cell: str) -> float | None:
-    """Return the number in a cell, or ``None`` for a word such as ``NA``. The usual form is tried first."""
-    if (value := number_or_none(cell)) is not None:
-        return value
-    text = cell.strip().removesuffix("°")
-    return None if text.lower() in NO_VALUE else parse_number(text, decimal_comma=True)
+def delimiter_for(path: str | os.PathLike[str]) -> str:
+    return "\t" if os.fspath(path).lower().endswith(".tsv") else ","
 
 
-def optional_place(latitude_cell: str, longitude_cell: str) -> tuple[float, float] | None:
-    """Return a latitude and longitude, or ``None`` if both cells are empty."""
-    latitude, longitude = optional_number(latitude_cell), optional_number(longitude_cell)
-    if latitude is None and longitude is None:
-        return None
-    if latitude is None or longitude is None or abs(latitude) > 90 or abs(longitude) > 360:
-        raise InputError("give the latitude and longitude in degrees")
-    return latitude, longitude
+def csv_line(cells: Sequence[str], delimiter: str = ",", end: str = "\r\n") -> str:
+    r"""Return a row as ``csv.writer`` would write it. Few rows need quotes, and the others are only joined.
+
+    >>> csv_line(["a", "b;c"]), csv_line(["a", "b;c"], ";")
+    ('a,b;c\r\n', 'a;"b;c"\r\n')
+    """
+    line = delimiter.join(cells)
+    if line.count(delimiter) >= len(cells) or '"' in line or "\n" in line or "\r" in line:
+        csv.writer(quoted := io.StringIO(), delimiter=delimiter).writerow(cells)
+        line = quoted.getvalue().removesuffix("\r\n")
+    return line + end

@@ -5,6 +5,8 @@ A cell that no longer agrees with its copy is a person's, and stands.
 """
 
 import re
+from collections.abc import Mapping
+from functools import lru_cache, partial
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -19,13 +21,17 @@ SAME_ONSET_S = 0.011  # A spreadsheet may round an onset to two decimals.
 CATALOG_PICKS = {"onset_s": "catalog_pick", "s_onset_s": "catalog_s_pick"}
 """The columns in which ``collect`` keeps the picks that it copied."""
 
+_quoted = lru_cache(maxsize=4096)(partial(quote, safe="/*#@:"))
+
 
 def derived_cell(row: Row) -> str:
     """Repeat the values that seisdisc worked out, each under the name of its column."""
-    values = ((name.removesuffix("_s"), getattr(row, name)) for name in row.derived)
-    values = (pair for pair in values if pair[0] != "label" or "catalog_label" not in row.extra)
-    texts = ((column, quote(v, "/*#@:") if isinstance(v, str) else format_number(v)) for column, v in values)
-    return " ".join(f"{column}={text}" for column, text in texts)
+    entries = []
+    for name in row.derived:
+        if name != "label" or "catalog_label" not in row.extra:
+            text = _quoted(value) if isinstance(value := getattr(row, name), str) else format_number(value)
+            entries.append(f"{name.removesuffix('_s')}={text}")
+    return " ".join(entries)
 
 
 def read_derived(fields: dict[str, Any], extra: dict[str, str]) -> None:
@@ -47,9 +53,7 @@ def read_derived(fields: dict[str, Any], extra: dict[str, str]) -> None:
     if fields.get("onset_source") == OnsetSource.MANUAL:
         names = [name for name in names if name != "onset_s"]
     if extra.get("catalog_pick_mode") == "manual" and (onset_s := fields.get("onset_s")) is not None:
-        pick_time, start = (time_or_none(extra.get(name, "")) or 0.0 for name in ("catalog_pick", "start"))
-        copied_s = pick_time - start
-        fields["catalog_onset_s"] = onset_s if abs(onset_s - copied_s) <= SAME_ONSET_S else None
+        fields["catalog_onset_s"] = onset_s if _is_copied(onset_s, "onset_s", extra) else None
     if "catalog_label" in extra:
         names = [name for name in names if name != "label"]
         names += ["label"] * (fields.get("label", "") == extra["catalog_label"])
@@ -65,14 +69,18 @@ def is_pick_typed(row: Row, name: str) -> bool:
     """Whether a person made the pick in this field of a row that ``collect`` wrote."""
     if name == "onset_s" and (row.onset_source == OnsetSource.AUTO or row.is_hand_picked):
         return row.is_hand_picked
-    if (onset_s := getattr(row, name)) is None or name in row.derived:
-        return False
-    return abs(time_in(row, "start") + onset_s - time_in(row, CATALOG_PICKS[name])) > SAME_ONSET_S
+    onset_s = getattr(row, name)
+    return onset_s is not None and name not in row.derived and not _is_copied(onset_s, name, row.extra)
 
 
-def time_in(row: Row, column: str) -> float:
+def _is_copied(onset_s: float, name: str, extra: Mapping[str, str]) -> bool:
+    """Whether the onset in this field is still the catalogue's pick."""
+    return abs(time_in(extra, "start") + onset_s - time_in(extra, CATALOG_PICKS[name])) <= SAME_ONSET_S
+
+
+def time_in(extra: Mapping[str, str], column: str) -> float:
     """Return the time in one of the columns that ``collect`` adds, or 0."""
-    return time_or_none(row.extra.get(column, "")) or 0.0
+    return time_or_none(extra.get(column, "")) or 0.0
 
 
 def with_edited_onset(given: GivenRecord, first_sample: float, rate_hz: float) -> GivenRecord:

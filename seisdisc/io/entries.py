@@ -1,6 +1,5 @@
 """What a person has entered in a table, which no output may destroy."""
 
-import logging
 import os
 import re
 import time
@@ -13,7 +12,8 @@ from pathlib import Path
 from seisdisc.core.errors import InputError, UsageError
 from seisdisc.core.event import EventRow
 from seisdisc.core.results import Verdict
-from seisdisc.core.row import OnsetSource, Row
+from seisdisc.core.row import Row
+from seisdisc.core.warn import warn
 from seisdisc.io.edits import is_label_typed
 from seisdisc.io.inputs import TABLE_SUFFIXES, Inputs
 from seisdisc.io.outputs import StrPath, atomic
@@ -46,8 +46,7 @@ def protect_entries(output: StrPath, inputs: Inputs) -> None:
         )
     if loses:
         copy = keep_copy(output, Path(output).read_bytes(), "edited")
-        message = "%s holds entries that the inputs lack, and is kept as %s"
-        logging.getLogger("seisdisc").warning(message, output, copy)
+        warn(f"{output} holds entries that the inputs lack, and is kept as {copy}")
 
 
 def keep_copy(table: StrPath, content: bytes, word: str) -> Path:
@@ -61,8 +60,9 @@ def keep_copy(table: StrPath, content: bytes, word: str) -> Path:
 
 
 def _loses_rows(rows: list[Row], inputs: Inputs, is_result: bool) -> bool:
-    lost = _entries(rows) - _entries([*inputs.rows, *inputs.picks])
-    if not is_result:
+    if lost := _entries(rows):
+        lost -= _entries([*inputs.rows, *inputs.picks])
+    if not (lost and is_result):
         return bool(lost)
     # A result only repeats its inputs' labels, so the label of a file that is no input now is no loss.
     paths, decided = {os.path.abspath(row.path) for row in inputs.rows}, {row.label for row in inputs.events}
@@ -75,9 +75,10 @@ def _loses_rows(rows: list[Row], inputs: Inputs, is_result: bool) -> bool:
 
 
 def _entries(rows: Iterable[Row]) -> set[tuple[str, str, Hashable]]:
+    """Return the file, the column and the value of each cell that a person may have filled in."""
     found: set[tuple[str, str, Hashable]] = set()
     for row in rows:
-        is_picked = row.is_hand_picked or row.onset_source == OnsetSource.NONE
+        is_picked = row.is_hand_picked or (row.has_onset and not row.onset_source)
         given = {
             "label": is_label_typed(row) and row.label,
             "rejected": row.rejected,
@@ -85,7 +86,8 @@ def _entries(rows: Iterable[Row]) -> set[tuple[str, str, Hashable]]:
             "onset": is_picked and round(row.onset_s or row.onset_time or 0, 2),
             **row.extra,
         }
-        found.update((os.path.abspath(row.path), what, value) for what, value in given.items() if value)
+        path = os.path.abspath(row.path)
+        found.update([(path, what, value) for what, value in given.items() if value])
     return found
 
 
@@ -94,7 +96,9 @@ def _loses_events(events: list[EventRow], layout: Layout, inputs: Inputs) -> boo
 
     Ids that seisdisc makes up are not known before the run, so the labels of such events are only counted.
     """
-    if events and not set(layout.columns) <= {"", *(field.name for field in fields(Verdict))}:
+    if not events:
+        return False
+    if not set(layout.columns) <= {"", *(field.name for field in fields(Verdict))}:
         return True
     given = {(row.event, text) for row in inputs.events for text in (row.label, row.note)}
     given |= {(row.event, row.label) for row in inputs.rows}

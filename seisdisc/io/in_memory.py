@@ -10,7 +10,7 @@ from seisdisc.core.channels import station_of
 from seisdisc.core.errors import InputError, UsageError
 from seisdisc.core.labels import parse_label
 from seisdisc.core.row import Row
-from seisdisc.io.cells import posix_time
+from seisdisc.io.cells import parse_time
 from seisdisc.io.columns import FIELDS
 from seisdisc.io.edits import derived_cell
 
@@ -48,7 +48,7 @@ def stream_rows(item: object, path: str) -> tuple[Any, list[Row]]:
         raise UsageError(f"an input is a {kind}; give paths, DataFrames, or ObsPy streams or traces")
     stream = Stream([known.stream]) if isinstance(known.stream, Trace) else known.stream
     facts: dict[str, Any] = {"event": str(known.event), "label": parse_label(known.label)}
-    facts["origin"] = None if known.origin is None else posix_time(known.origin)
+    facts["origin"] = None if known.origin is None else parse_time(known.origin)
     if not (known.picks or known.distances_km):
         return stream, [Row(path, **facts)]
     stations = sorted({station_of(trace.id) for trace in stream})
@@ -65,7 +65,7 @@ def stream_rows(item: object, path: str) -> tuple[Any, list[Row]]:
         if isinstance(pick := picks.get(station), Real | None):
             rows.append(replace(row, onset_s=None if pick is None else float(pick)))
         else:
-            rows.append(replace(row, onset_time=posix_time(pick)))
+            rows.append(replace(row, onset_time=parse_time(pick)))
     return stream, rows
 
 

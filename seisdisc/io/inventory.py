@@ -2,12 +2,11 @@
 
 import hashlib
 import io
-import logging
 import math
 import os
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -15,8 +14,9 @@ from seisdisc.core import channels
 from seisdisc.core.errors import InputError, UsageError
 from seisdisc.core.origin import Origin
 from seisdisc.core.record import great_circle_km
-from seisdisc.io.cells import NO_VALUE, from_text, parse_time_limit
-from seisdisc.io.delimited import Columns, find_columns, optional_place
+from seisdisc.core.warn import warn
+from seisdisc.io.cells import optional_number, optional_place, parse_time_limit, station_codes
+from seisdisc.io.delimited import NAMES, find_columns
 from seisdisc.io.documents import read_bytes
 
 InventoryInput = Any
@@ -26,7 +26,7 @@ CSV_COLUMNS = {
     "station": "station station_code sta station_id id code name",
     "latitude": "latitude lat stla station_latitude",
     "longitude": "longitude lon long lng stlo station_longitude",
-    "network": "network network_code net",
+    "network": NAMES["network"],
 }
 """The names that each column of a CSV inventory may have. The first three columns are needed."""
 
@@ -120,7 +120,7 @@ def read_epochs(source: InventoryInput) -> list[ChannelEpoch]:
     if not isinstance(source, str | os.PathLike):
         raise UsageError(f"an inventory is a file or an ObsPy Inventory, not {source!r}")
     if not (epochs := parse_inventory(read_bytes(os.fspath(source)), os.fspath(source))):
-        logging.getLogger("seisdisc").warning("%s gives the place of no station", source)
+        warn(f"{source} gives the place of no station")
     return epochs
 
 
@@ -131,7 +131,7 @@ def parse_inventory(content: bytes, name: str) -> list[ChannelEpoch]:
         if lines and re.match(r"#\s*Network\s*\|", lines[0], re.IGNORECASE):
             return [epoch for line in lines if (epoch := _text_epoch([c.strip() for c in line.split("|")]))]
         if columns := find_columns(content, CSV_COLUMNS, ("station", "latitude", "longitude")):
-            return list(_csv_epochs(content, name, columns))
+            return list(columns.read(content, name, _csv_epoch))
     import obspy
 
     try:
@@ -153,24 +153,17 @@ def _text_epoch(cells: list[str]) -> ChannelEpoch | None:
         )
         if len(cells) < 17:
             return ChannelEpoch(cells[0], cells[1], "", "", float(cells[2]), float(cells[3]), start, end)
-        rate_hz, dip_deg = (None if cells[n].lower() in NO_VALUE else float(cells[n]) for n in (-3, 9))
+        rate_hz, dip_deg = optional_number(cells[-3]), optional_number(cells[9])
         codes = cells[0], cells[1], cells[2].strip("-"), cells[3]
         return ChannelEpoch(*codes, float(cells[4]), float(cells[5]), start, end, rate_hz, dip_deg)
     return None
 
 
-def _csv_epochs(content: bytes, name: str, columns: Columns) -> Iterator[ChannelEpoch]:
-    """Yield the stations of a CSV table, except those whose place is left empty."""
-    for number, line in columns.lines(content, name):
-        try:
-            code, latitude, longitude, network = map(from_text, columns.cells(line))
-            if (place := optional_place(latitude, longitude)) and not code:
-                raise InputError("give the station as NET.STA")
-        except InputError as error:
-            raise InputError(f"{name}, row {number}: {error}") from None
-        if place:
-            network, station = code.split(".")[:2] if "." in code else (network, code)
-            yield ChannelEpoch(network, station, "", "", *place)
+def _csv_epoch(station: str, latitude: str, longitude: str, network: str) -> ChannelEpoch | None:
+    """Read a row of a CSV table. A station whose place is left empty is None."""
+    if (place := optional_place(latitude, longitude)) and not station:
+        raise InputError("give the station as NET.STA")
+    return place and ChannelEpoch(*station_codes(station, network), "", "", *place)
 
 
 def _from_obspy(inventory: Any) -> list[ChannelEpoch]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from seisdisc.core.errors import OutputError, UsageError
 
@@ -39,6 +40,13 @@ def atomic(path: StrPath) -> Iterator[Path]:
     finally:
         if scratch.exists():
             scratch.unlink()
+
+
+@contextmanager
+def text_file(path: StrPath) -> Iterator[TextIO]:
+    """Yield a UTF-8 file to write a table to, which replaces ``path`` only once it is whole."""
+    with atomic(path) as to, open(to, "w+", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        yield file
 
 
 def check_outputs(outputs: Iterable[StrPath | None], inputs: Iterable[StrPath | None]) -> None:

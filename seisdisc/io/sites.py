@@ -8,12 +8,13 @@ from typing import NamedTuple
 from seisdisc.core.errors import InputError
 from seisdisc.core.record import great_circle_km, points_km, squared_km
 from seisdisc.core.results import Verdict
-from seisdisc.io.cells import from_text
-from seisdisc.io.delimited import PLACE_COLUMNS, find_columns, optional_place
+from seisdisc.io.cells import optional_place
+from seisdisc.io.delimited import NAMES, find_columns
 from seisdisc.io.documents import read_bytes
 from seisdisc.io.outputs import StrPath
 
-COLUMNS = {"name": "name site site_name quarry quarry_name mine mine_name", **PLACE_COLUMNS}
+COLUMNS = {"name": "name site site_name quarry quarry_name mine mine_name"}
+COLUMNS |= {column: NAMES[column] for column in ("latitude", "longitude")}
 
 
 class Site(NamedTuple):
@@ -26,20 +27,18 @@ def read_sites(path: StrPath | None) -> tuple[Site, ...]:
     """Read a CSV file with ``name``, ``latitude`` and ``longitude``. With no path there are no sites."""
     if path is None:
         return ()
-    content, sites = read_bytes(path := os.fspath(path)), []
+    content = read_bytes(path := os.fspath(path))
     if not (columns := find_columns(content, COLUMNS, COLUMNS)):
         raise InputError(f"{path} is not a UTF-8 CSV file with the columns name, latitude and longitude")
-    for number, line in columns.lines(content, path):
-        try:
-            name, *degrees = map(from_text, columns.cells(line))
-            if "\ufffd" in name:
-                raise InputError('the name is not UTF-8 text; save the file as "CSV UTF-8"')
-            if not name or not (place := optional_place(*degrees)):
-                raise InputError("a site needs a name, a latitude and a longitude")
-        except InputError as error:
-            raise InputError(f"{path}, row {number}: {error}") from None
-        sites.append(Site(name, *place))
-    return tuple(sites)
+    return tuple(columns.read(content, path, _site))
+
+
+def _site(name: str, latitude: str, longitude: str) -> Site:
+    if "\ufffd" in name:
+        raise InputError('the name is not UTF-8 text; save the file as "CSV UTF-8"')
+    if not name or not (place := optional_place(latitude, longitude)):
+        raise InputError("a site needs a name, a latitude and a longitude")
+    return Site(name, *place)
 
 
 def with_nearest_sites(verdicts: list[Verdict], sites: Sequence[Site]) -> list[Verdict]:

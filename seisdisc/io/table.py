@@ -1,47 +1,39 @@
-"""Reading and writing the CSV table that serves as manifest, picks file and per-record result."""
+"""Reading the CSV table that serves as manifest, picks file and per-record result."""
 
-import csv
 import io
-import itertools
-import logging
 import os
 import re
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
-from typing import Any, NamedTuple, TextIO
+from functools import partial
+from typing import Any, BinaryIO, NamedTuple
 
+from seisdisc.core.catalog import first_phase
+from seisdisc.core.channels import station_of
 from seisdisc.core.errors import InputError
 from seisdisc.core.event import EventRow
 from seisdisc.core.labels import class_and_type
 from seisdisc.core.row import NO_EXTRA, Row, TableLine
-from seisdisc.io.cells import as_text, from_text, parse_time_limit
-from seisdisc.io.columns import (
-    COLUMNS,
-    FIELDS,
-    FILE_SEPARATOR,
-    LOOSE,
-    RESULTS,
-    SYNONYMS,
-    Parser,
-    cells,
-    parsers,
-)
-from seisdisc.io.conventions import event_conventions, read_conventions, with_depths_in_km
-from seisdisc.io.delimited import HEADER_WITHIN_LINES, folded_name
+from seisdisc.core.warn import warn
+from seisdisc.io import pick_tables
+from seisdisc.io.cells import as_text, from_text, is_left_out, parse_time_limit, time_or_none
+from seisdisc.io.columns import COLUMNS, FIELDS, LOOSE, RESULTS, SYNONYMS, parsers
+from seisdisc.io.delimited import HEAD_BYTES, NAMES, Columns, csv_line, folded_name, headers
+from seisdisc.io.depths import depths_km
 from seisdisc.io.edits import ROUNDED_ID, read_derived
-from seisdisc.io.outputs import StrPath, atomic
-from seisdisc.io.pick_tables import COLUMNS as PICK_COLUMNS
-from seisdisc.io.pick_tables import PHASE_COLUMNS, pick_columns_of
+from seisdisc.io.outputs import StrPath
 from seisdisc.io.rows import origin_of
 
 NOTE_COLUMNS = ("note", "notes", "comment")
+MEANINGS = {name: name for name in ("use", "status", "time", "analyst", "decided_at", *NOTE_COLUMNS)}
+MEANINGS |= {"phase": NAMES["phase"], "s_time": "s_time s_onset_time s_pick_time s_arrival_time"}
+"""The columns that are carried along as they are, and that mean something too."""
 UNITS = {"s": "s sec secs second seconds", "km": "km kilometres kilometers", "": "utc deg degrees ml mw text"}
-PYOCTO_EVENTS = frozenset(("idx", "time", "picks"))
 OTHER_UNITS = "ms samples min m mi miles"
+PYOCTO_EVENTS = frozenset(("idx", "time", "picks"))
 TIME_FIELDS = {"onset": "onset_time", "s_onset": "s_time"}
 """The field that takes an onset's cell if that holds a time of day, and not seconds."""
 
@@ -64,7 +56,6 @@ class Layout:
     columns: list[str] = field(default_factory=list)
     units: list[str] = field(default_factory=list)
     synonyms: dict[str, str] = field(default_factory=dict)
-    unread: dict[str, str] = field(default_factory=dict)
     has_users_results: bool = False
     has_results: bool = False
     keeps_cells: bool = True
@@ -77,10 +68,8 @@ class Layout:
         units = self.line([*self.units, *[""] * len(added)]) if self.units else ""
         return "\ufeff" * self.has_bom + self.title + self.line([*self.header, *map(as_text, added)]) + units
 
-    def line(self, values: Iterable[str]) -> str:
-        text = io.StringIO()
-        csv.writer(text, delimiter=self.delimiter).writerow(values)
-        return text.getvalue()
+    def line(self, values: Sequence[str]) -> str:
+        return csv_line(values, self.delimiter)
 
 
 class Table(NamedTuple):
@@ -97,13 +86,9 @@ def read_table(path: StrPath, layout: Layout | None = None) -> Table:
 
     A ``layout`` that is given is filled in.
     """
-    if pick_columns_of(path := os.fspath(path)):
-        raise NotATable(f"{path} has a row for each phase, and is only read; name another file")
-    layout = layout or Layout(keeps_cells=False)
     try:
-        with open(path, "rb") as raw, io.TextIOWrapper(raw, "utf-8-sig", newline="") as file:
-            layout.has_bom = raw.peek().startswith(BOM_UTF8)
-            return _table(file, path, os.path.dirname(path), layout)
+        with open(path := os.fspath(path), "rb") as file:
+            return _table(file, path, os.path.dirname(path), layout or Layout(keeps_cells=False))
     except UnicodeDecodeError as error:
         raise InputError(f'{path} is not UTF-8 text; save it as "CSV UTF-8"') from error
     except OSError as error:
@@ -112,83 +97,56 @@ def read_table(path: StrPath, layout: Layout | None = None) -> Table:
 
 def read_data_frame(frame: Any, number: int = 1) -> Table:
     """Read a pandas DataFrame as a table whose paths open from the working folder."""
-    text = frame.to_csv(index=any(frame.index.names))
-    return _table(io.StringIO(text, newline=""), f"DataFrame {number}", "", Layout(keeps_cells=False))
+    content = frame.to_csv(index=any(frame.index.names)).encode()
+    return _table(io.BytesIO(content), f"DataFrame {number}", "", Layout(keeps_cells=False))
 
 
-def write_table(path: StrPath, rows: Iterable[Row]) -> None:
-    """Write the table whole or not at all, with paths relative to its folder."""
-    import tempfile
-
-    relative = relative_to(os.path.dirname(os.fspath(path)))
-    text: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
-    extras: dict[str, None] = {}
-    # Rows wait in a spool, since the header is not known until the last has shown its extra columns.
-    with atomic(path) as scratch, tempfile.TemporaryFile("w+", dir=scratch.parent, **text) as spool:
-        writer = csv.writer(spool)
-        for row in rows:
-            extras.update(dict.fromkeys(row.extra))
-            writer.writerow(cells(row, relative) + [as_text(row.extra.get(name, "")) for name in extras])
-        spool.seek(0)
-        header = [*COLUMNS, *(as_text(name + "_text" * (name in COLUMNS)) for name in extras)]
-        with scratch.open("w", **text) as file:
-            writer = csv.writer(file, delimiter=delimiter_for(path))
-            writer.writerow(header)
-            writer.writerows(line + [""] * (len(header) - len(line)) for line in csv.reader(spool))
-
-
-def delimiter_for(path: StrPath) -> str:
-    return "\t" if os.fspath(path).lower().endswith(".tsv") else ","
-
-
-def _table(file: TextIO, name: str, folder: str, layout: Layout) -> Table:
-    number = _find_header(file, name, layout)
-    _name_columns(layout, TableLine(name, number))
-    known, resolve = parsers(decimal_comma=layout.delimiter == ";"), resolver(folder)
-    known |= {"path": resolve, "other_files": lambda cell: tuple(map(resolve, cell.split(FILE_SEPARATOR)))}
-    table, header = Table([], []), [from_text(cell) for cell in layout.header]
-    try:
-        for texts in csv.reader(file, delimiter=layout.delimiter, skipinitialspace=True, strict=True):
-            number += 1
-            values, line = [from_text(cell) for cell in texts], TableLine(name, number)
-            # Tables joined end to end repeat their header.
-            if not any(values) or values == header or (not any(table) and _take_units(texts, layout, line)):
-                continue
-            row = _row(values, layout, known, line)
-            if layout.keeps_cells:
-                layout.cells[line] = texts
-            table.rows.append(row)
-            if "path" not in layout.columns:
-                table.events.append(_event_row(row, dict(zip(layout.columns, values, strict=False)), known))
-    except csv.Error as error:
-        raise InputError(f"{name}, row {number + 1}: {error}; check its quotation marks") from error
-    for message in layout.unread.values():
-        logging.getLogger("seisdisc").warning("%s", message)
-    rows = with_depths_in_km(table.rows, folded_name(layout.synonyms.get("depth_km", "depth_km")), name)
+def _table(raw: BinaryIO, name: str, folder: str, layout: Layout) -> Table:
+    if pick_tables.find_pick_columns(head := raw.read(HEAD_BYTES)):
+        raise NotATable(f"{name} has a row for each phase, and is only read; name another file")
+    raw.seek(0)
+    with io.TextIOWrapper(raw, "utf-8-sig", newline="") as file:
+        top = list(io.StringIO(file.read(HEAD_BYTES), newline=""))
+        file.seek(0)
+        header = _find_header(head, name)
+        layout.header, layout.delimiter = header.header, header.delimiter
+        layout.title, layout.has_bom = "".join(top[: header.line_number - 1]), head.startswith(BOM_UTF8)
+        _name_columns(layout, TableLine(name, header.line_number))
+        reader, rows = _RowReader(header, layout, folder), list[Row]()
+        for number, texts in header.lines(file, name):
+            line = TableLine(name, number)
+            if rows or not _take_units(texts, layout, line):
+                rows.append(reader.row(texts, line))
+                if layout.keeps_cells:
+                    layout.cells[line] = texts
+    for message in reader.unread.values():
+        warn(message)
+    if "depth_km" in layout.columns:
+        column = folded_name(layout.synonyms.get("depth_km", "depth_km"))
+        depths = depths_km([row.depth_km for row in rows], [row.label for row in rows], column, name)
+        pairs = zip(rows, depths, strict=True)
+        rows = [row if row.depth_km == km else replace(row, depth_km=km) for row, km in pairs]
     if "path" in layout.columns:
-        return Table(read_conventions(rows, is_rewritten=layout.keeps_cells), [])
-    return Table([], list(event_conventions(table.events, rows)))
+        return Table(_with_one_row_a_record(rows, reader) if "phase" in reader.meanings else rows, [])
+    return Table([], [event for row in rows if (event := reader.event_row(row))])
 
 
-def _find_header(file: TextIO, path: str, layout: Layout) -> int:
-    """Return the number of the first line that names the path, or the event and its label or note.
+def _find_header(head: bytes, name: str) -> Columns:
+    """Return the first line that names the path, or the event and its label or note.
 
     A line that names only the event is a last resort, because a title may hold that word too.
     """
-    lines = list(itertools.islice(iter(lambda: file.readline(100_000), ""), HEADER_WITHIN_LINES))
-    paths, events = ({column, *SYNONYMS[column].split()} for column in ("path", "event"))
-    for is_last_resort in (False, True):
-        for (number, line), delimiter in itertools.product(enumerate(lines, 1), ",;\t"):
-            header = next(csv.reader([line.replace("\0", "")], delimiter=delimiter, skipinitialspace=True))
-            names = set(map(folded_name, header))
-            has_more = len(header) > 1 if is_last_resort else names & {"label", *NOTE_COLUMNS}
-            if names & paths or (names & events and has_more) or names >= PYOCTO_EVENTS:
-                file.seek(0)
-                layout.title = "".join([file.readline() for _ in range(number)][:-1])
-                layout.header, layout.delimiter = header, delimiter
-                return number
+    wanted = {"path": NAMES["path"], "event": NAMES["event"], "text": " ".join(("label", *NOTE_COLUMNS))}
+    last_resort = None
+    for each in headers(head, wanted, ",;\t"):
+        if each.has("path") or each.has("event", "text") or PYOCTO_EVENTS.issubset(each.names):
+            return each
+        if each.has("event") and len(each.header) > 1:
+            last_resort = last_resort or each
+    if last_resort:
+        return last_resort
     raise NotATable(
-        f"{path} has no column named path or event; it needs a header row, with commas or semicolons"
+        f"{name} has no column named path or event; it needs a header row, with commas or semicolons"
     )
 
 
@@ -199,33 +157,25 @@ def _name_columns(layout: Layout, line: TableLine) -> None:
     is_ours = set(RESULTS[:6]) <= set(folded) or {"predicted", "p_explosion", "model"} <= set(folded)
     columns = [plain if plain in COLUMNS else name for plain, name in zip(folded, header, strict=True)]
     for place, name in enumerate(header):
-        if columns[place] in RESULTS and (
-            not is_ours or (name != columns[place] and columns[place] in header)
-        ):
+        is_second = name != columns[place] and columns[place] in header
+        if columns[place] in RESULTS and (is_second or not is_ours):
             columns[place], layout.has_users_results = name, not is_ours
-    for column, synonyms in _synonyms_for(set(folded)).items():
-        for synonym in synonyms.split():
-            if column not in columns and synonym in folded:
-                columns[folded.index(synonym)] = column
-                layout.synonyms[column] = header[folded.index(synonym)]
+    has_phases = not set(NAMES["phase"].split()).isdisjoint(folded)
+    synonyms = SYNONYMS | {"event": SYNONYMS["event"] + " idx" * PYOCTO_EVENTS.issubset(folded)}
+    # Beside a phase, a time is a pick's. One for a named station may not hold for the whole file.
+    if has_phases and {"onset", *pick_tables.COLUMNS["station"].split()}.isdisjoint(folded):
+        synonyms["onset_time"] += f" {pick_tables.COLUMNS['time']}"
+    for column, synonym in Columns(header, synonyms).found.items():
+        if column not in columns:
+            columns[folded.index(synonym)] = column
+            layout.synonyms[column] = header[folded.index(synonym)]
     if twice := [name for name, count in Counter(filter(None, columns)).items() if count > 1]:
         raise InputError(f"{line}: two columns are named {twice[0]}; remove or rename one")
     layout.columns = columns
     if "distance_km" not in columns and {"distance", "dist", "distance_m"} & set(folded):
-        layout.unread["distance_km"] = f"{line}: a distance is used only from a column named distance_km"
-    if "path" in columns and {"onset", "onset_time"}.isdisjoint(columns) and set(PHASE_COLUMNS) & set(folded):
-        layout.unread["onset"] = f"{line}: a manifest's picks are used only from onset or onset_time"
-
-
-def _synonyms_for(names: set[str]) -> dict[str, str]:
-    """Return the synonyms, with those that only the other names in this header make clear."""
-    synonyms = dict(SYNONYMS)
-    if names >= PYOCTO_EVENTS:
-        synonyms["event"] += " idx"
-    # Beside a phase, a time is a pick's. One for a named station may not hold for the whole file.
-    if not names.isdisjoint(PHASE_COLUMNS) and names.isdisjoint(("onset", *PICK_COLUMNS["station"].split())):
-        synonyms["onset_time"] += f" {PICK_COLUMNS['time']}"
-    return synonyms
+        warn(f"{line}: a distance is used only from a column named distance_km")
+    if "path" in columns and has_phases and {"onset", "onset_time"}.isdisjoint(columns):
+        warn(f"{line}: a manifest's picks are used only from onset or onset_time")
 
 
 def _take_units(texts: list[str], layout: Layout, line: TableLine) -> bool:
@@ -243,65 +193,129 @@ def _take_units(texts: list[str], layout: Layout, line: TableLine) -> bool:
     return True
 
 
-def _row(values: list[str], layout: Layout, known: dict[str, Parser], line: TableLine) -> Row:
-    if any(values[len(layout.columns) :]):
-        raise InputError(f"{line}: more cells than the header has columns; quote any cell that holds a comma")
-    fields: dict[str, Any] = {}
-    extra = {}
-    for position, (name, value) in enumerate(zip(layout.columns, values, strict=False)):
-        if name in layout.synonyms:
-            extra[layout.synonyms[name]] = value
-        if name in known and value:
-            is_time = name in TIME_FIELDS and ":" in value and not fields.get(TIME_FIELDS[name])
-            key, parse = (TIME_FIELDS[name], known["onset_time"]) if is_time else (FIELDS[name], known[name])
-            try:
-                fields[key] = _parsed(parse, value, line, name)
-            except InputError as error:
-                if LOOSE.isdisjoint((name, folded_name(layout.synonyms.get(name, "")))):
-                    raise
-                extra[layout.synonyms.get(name, f"{name}_text")] = value
-                if name != "onset_source":
-                    layout.unread.setdefault(name, f"{error}. Such cells are not used.")
-        elif name in RESULTS and not layout.has_users_results:
-            layout.has_results = layout.has_results or (bool(value) and name in ("snr", "predicted"))
-        elif name and name not in known:
-            extra[name] = value
-        elif value and not name and position > 0:  # The first may be the row numbers of pandas or R.
-            raise InputError(f"{line}: {value!r} is in a column with no name; name the column or clear it")
-    if "path" in layout.columns and fields.get("label"):
-        fields["label"], fields["type"] = class_and_type(values[layout.columns.index("label")])
-    needed = "path" if "path" in layout.columns else "event"
-    if needed not in fields:
-        raise InputError(f"{line}: the {needed} is empty; fill it in or delete the row")
-    if "derived" in fields or "catalog_label" in extra:
-        _parsed(partial(read_derived, extra=extra), fields, line, "derived")
-    if ROUNDED_ID.fullmatch(event := fields.get("event", "")):
-        raise InputError(
-            f"{line}: a spreadsheet has rounded the event's id to {event}; format the column as text"
-        )
-    return Row(fields.pop("path", ""), **fields, extra=extra or NO_EXTRA, line=line)
+class _RowReader:
+    """Reads one table's rows. What each column is for is worked out once, from the header.
+
+    ``meanings`` has the table's name for each of ``MEANINGS``, and ``unread`` a warning for each column
+    with cells that could not be read and are carried along as text.
+    """
+
+    def __init__(self, header: Columns, layout: Layout, folder: str) -> None:
+        self._header, self.layout, self.unread = header, layout, dict[str, str]()
+        self._parsers = parsers(resolver(folder), decimal_comma=layout.delimiter == ";")
+        self._needed = "path" if "path" in layout.columns else "event"
+        columns = list(enumerate(layout.columns))
+        results = () if layout.has_users_results else RESULTS
+        self._parsed = [(n, name) for n, name in columns if name in self._parsers]
+        self._results = [n for n, name in columns if name in results and name in ("snr", "predicted")]
+        self._unnamed = [n for n, name in columns[1:] if not name]  # The first may hold the numbers of rows.
+        self._carried = {
+            layout.synonyms.get(name, name): n
+            for n, name in columns
+            if name in layout.synonyms or (name and name not in self._parsers and name not in results)
+        }
+        by_folded = {folded_name(name): name for name in reversed(self._carried)}
+        self.meanings = {key: by_folded[n] for key, n in Columns(list(by_folded), MEANINGS).found.items()}
+
+    def cell(self, extra: Mapping[str, str], meaning: str) -> str:
+        return extra[self.meanings[meaning]] if meaning in self.meanings else ""
+
+    def row(self, texts: list[str], line: TableLine) -> Row:
+        fields: dict[str, Any] = {}
+        column = ""
+        try:
+            texts = self._header.padded(texts)
+            extra = {name: from_text(texts[place]) for name, place in self._carried.items()}
+            for place, column in self._parsed:
+                if texts[place] and (text := from_text(texts[place])):
+                    self._parse(column, text, fields, extra, line)
+            if "derived" in fields or "catalog_label" in extra:
+                column = "derived"
+                read_derived(fields, extra)
+            column = ""
+            self._check(texts, fields)
+        except InputError as error:
+            raise InputError(f"{line}{column and f', column {column}'}: {error}") from None
+        if self._results and not self.layout.has_results:
+            self.layout.has_results = any(texts[place].strip() for place in self._results)
+        if self.meanings:
+            fields["s_time"] = time_or_none(self.cell(extra, "s_time")) or fields.get("s_time")
+            if is_left_out(self.cell(extra, "use"), self.cell(extra, "status")):
+                fields["rejected"] = True
+        return Row(fields.pop("path", ""), **fields, extra=extra or NO_EXTRA, line=line)
+
+    def _parse(
+        self, column: str, text: str, fields: dict[str, Any], extra: dict[str, str], line: TableLine
+    ) -> None:
+        try:
+            if column in TIME_FIELDS and ":" in text and not fields.get(TIME_FIELDS[column]):
+                fields[TIME_FIELDS[column]] = self._parsers["onset_time"](text)
+            else:
+                fields[FIELDS[column]] = self._parsers[column](text)
+        except InputError as error:
+            synonym = self.layout.synonyms.get(column, "")
+            if LOOSE.isdisjoint((column, folded_name(synonym))):
+                raise
+            extra[synonym or f"{column}_text"] = text
+            if column != "onset_source":
+                self.unread.setdefault(column, f"{line}, column {column}: {error}. Such cells are not used.")
+        if column == "label" and fields.get("label"):  # A table of events keeps the label as it was typed.
+            is_event = self._needed == "event"
+            fields["label"], fields["type"] = (fields["label"], text) if is_event else class_and_type(text)
+
+    def _check(self, texts: list[str], fields: dict[str, Any]) -> None:
+        for place in self._unnamed:
+            if text := texts[place].strip():
+                raise InputError(f"{text!r} is in a column with no name; name the column or clear it")
+        if self._needed not in fields:
+            raise InputError(f"the {self._needed} is empty; fill it in or delete the row")
+        if ROUNDED_ID.fullmatch(event := fields.get("event", "")):
+            raise InputError(
+                f"a spreadsheet has rounded the event's id to {event}; format the column as text"
+            )
+
+    def event_row(self, row: Row) -> EventRow | None:
+        """Return the row as an event's, unless it is left out. An automatic type is nobody's decision."""
+        cell = partial(self.cell, row.extra)
+        if is_left_out(cell("use"), cell("status")):
+            _check_may_leave_out(row, "is left out by its use or status", self.layout)
+            return None
+        origin, decided_at = origin_of([row]), None
+        try:
+            if origin.time is None:
+                origin = replace(origin, time=self._parsers["origin"](cell("time")))
+        except InputError as error:
+            raise InputError(f"{row.line}, column time: {error}") from None
+        with suppress(InputError):  # A spreadsheet may have cut the time, which must not cost the decision.
+            decided_at = parse_time_limit(cell("decided_at")) if cell("decided_at") else None
+        label = ("", "") if cell("status").lower() in ("automatic", "preliminary") else (row.label, row.type)
+        note = next(filter(None, map(cell, NOTE_COLUMNS)), "")
+        return EventRow(row.event, *label, note, origin, row.origin is not None, cell("analyst"), decided_at)
 
 
-def _event_row(row: Row, texts: dict[str, str], known: dict[str, Parser]) -> EventRow:
-    by_name = {folded_name(name): text for name, text in texts.items()}
-    origin = origin_of([row])
-    if origin.time is None and by_name.get("time"):
-        origin = replace(origin, time=_parsed(known["origin"], by_name["time"], row.line, "time"))
-    note = next(filter(None, map(by_name.get, NOTE_COLUMNS)), "")
-    decided_at = None
-    with suppress(InputError):  # A spreadsheet may have cut the time, which must not cost the decision.
-        decided_at = parse_time_limit(by_name["decided_at"]) if by_name.get("decided_at") else None
-    typed, is_origin = by_name["label"] if row.label else "", row.origin is not None
-    return EventRow(
-        row.event, row.label, typed, note, origin, is_origin, by_name.get("analyst", ""), decided_at
-    )
+def _with_one_row_a_record(rows: list[Row], reader: _RowReader) -> list[Row]:
+    """Give an S row's onset to the P row of its record. A record with no P row stays, with no onset."""
+
+    def record(row: Row) -> tuple[str, str, str]:
+        return row.path, row.event, station_of(row.channel)
+
+    phases = [first_phase(reader.cell(row.extra, "phase") or "P") if row.has_onset else "P" for row in rows]
+    kept = [row for row, phase in zip(rows, phases, strict=True) if phase == "P"]
+    places = {record(row): place for place, row in enumerate(kept)}
+    for row, phase in (pair for pair in zip(rows, phases, strict=True) if pair[1] != "P"):
+        _check_may_leave_out(row, "is no P pick", reader.layout)
+        if (place := places.setdefault(record(row), len(kept))) == len(kept):
+            kept.append(replace(row, onset_s=None, onset_time=None, channel=""))
+        if phase == "S" and not row.rejected and kept[place].s_onset_s is None and kept[place].s_time is None:
+            s_onset_s = row.onset_s if (row.onset_s or 0) > (kept[place].onset_s or 0) else None
+            kept[place] = replace(kept[place], s_onset_s=s_onset_s, s_time=row.onset_time)
+    return kept
 
 
-def _parsed(parse: Callable[[Any], Any], value: Any, line: TableLine | None, column: str) -> Any:
-    try:
-        return parse(value)
-    except InputError as error:
-        raise InputError(f"{line}, column {column}: {error}") from None
+def _check_may_leave_out(row: Row, why: str, layout: Layout) -> None:
+    """Refuse to leave a row out of a table that is to be written again."""
+    if layout.keeps_cells:
+        raise InputError(f"{row.line} {why}, and would be lost from this table; name another file")
 
 
 def resolver(folder: str) -> Callable[[str], str]:
@@ -315,24 +329,3 @@ def resolver(folder: str) -> Callable[[str], str]:
         return os.path.normpath(os.path.join(climbs_from if cell.startswith("..") else folder, cell))
 
     return resolve
-
-
-def relative_to(folder: str) -> Callable[[str], str]:
-    """Return the inverse of ``resolver``: a function that gives paths as a table in ``folder`` has them."""
-    real = os.path.realpath(folder)
-
-    @cache
-    def prefix(parent: str) -> str:
-        try:
-            route = os.path.relpath(parent or ".", folder or ".")
-            if route.startswith(".."):
-                route = os.path.relpath(parent or ".", real)
-        except ValueError:  # On Windows, another drive.
-            route = os.path.abspath(parent)
-        return "" if route == "." else route.replace(os.sep, "/") + "/"
-
-    def relative(path: str) -> str:
-        parent, name = os.path.split(path)
-        return path if path.startswith("<") and path.endswith(">") else prefix(parent) + name
-
-    return relative

@@ -10,7 +10,7 @@ from seisdisc.core.event import GivenRecord, Pick
 from seisdisc.core.reasons import Flag, Reason
 from seisdisc.core.record import Record
 from seisdisc.core.row import OnsetSource
-from seisdisc.io.cells import posix_time
+from seisdisc.io.cells import parse_time
 from seisdisc.picking.automatic import Search
 from seisdisc.picking.checks import check_picks
 from seisdisc.picking.stations import pick_stations
@@ -32,7 +32,7 @@ def parse_onset_rule(rule: Any) -> OnsetRule:
         return rule
     try:
         if hasattr(rule, "timestamp") or (isinstance(rule, str) and ":" in rule):
-            return OnsetTime(posix_time(rule))
+            return OnsetTime(parse_time(rule))
         offset_s = float(rule)
     except (TypeError, ValueError, InputError):
         offset_s = math.nan

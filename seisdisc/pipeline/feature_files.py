@@ -15,7 +15,7 @@ import numpy as np
 from seisdisc.core.results import StationResult
 from seisdisc.io.cells import as_text, format_number
 from seisdisc.io.outputs import StrPath, atomic
-from seisdisc.io.table import relative_to
+from seisdisc.io.table_writing import relative_to
 from seisdisc.recipes.recipe import Recipe
 
 FEATURE_FORMAT_VERSION = 2

@@ -8,7 +8,8 @@ from seisdisc.core.event import EventRow
 from seisdisc.core.results import EventResult
 from seisdisc.core.same_event import Account, match
 from seisdisc.io.cells import as_text, format_number, format_time
-from seisdisc.io.table import NOTE_COLUMNS, Layout, delimiter_for, folded_name, read_table
+from seisdisc.io.delimited import delimiter_for, folded_name
+from seisdisc.io.table import NOTE_COLUMNS, Layout, read_table
 from seisdisc.screens.table_file import TableFile
 
 PLACE = ("latitude", "longitude", "depth_km", "magnitude")

@@ -13,7 +13,7 @@ from seisdisc.core.record import Record
 from seisdisc.core.results import StationResult
 from seisdisc.core.row import OnsetSource, Row
 from seisdisc.io.rows import given_record
-from seisdisc.io.table_text import TableText
+from seisdisc.io.table_writing import TableText
 from seisdisc.screens.table_file import TableFile
 
 Picks = Mapping[str, Row]

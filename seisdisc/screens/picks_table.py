@@ -24,7 +24,7 @@ from seisdisc.io.merge_rows import merge_rows
 from seisdisc.io.outputs import StrPath
 from seisdisc.io.rows import given_record, record_row
 from seisdisc.io.seisbench import holding_file
-from seisdisc.io.table_text import TableText
+from seisdisc.io.table_writing import TableText
 from seisdisc.pipeline.job import Job
 from seisdisc.pipeline.journal import open_journal
 from seisdisc.pipeline.options import Options

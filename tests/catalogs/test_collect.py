@@ -13,7 +13,8 @@ from obspy.core.event import ResourceIdentifier
 import seisdisc
 from seisdisc.association.stations import load_stations
 from seisdisc.core.errors import InputError, OutputError, UsageError
-from seisdisc.io.table import read_table, write_table
+from seisdisc.io.table import read_table
+from seisdisc.io.table_writing import write_table
 from tests.catalogs import observatory
 from tests.catalogs.observatory import EVENTS, RECORDED, motion, p_time
 

@@ -107,3 +107,22 @@ def test_a_folder_of_s_files_is_a_catalogue(tmp_path):
 def test_an_archive_with_no_sds_names_says_so(sds):
     with pytest.raises(InputError, match=r"has an SDS name, which is .*YEAR/NET/STA"):
         SdsArchive(min(sds.iterdir()))
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("year,month,day,hour,minute,second", "2022,1,3,8,3,5.5"),
+        ("Yr,Mo,Dy,Hr,Mn,Sec", "2022.0,01,03,08,03,05.50"),
+        ("year,month,day,hour,minute,second,microsecond", "2022,1,3,8,3,5,500000"),
+        ("year,month,day,time", "2022,1,3,08:03:05.5"),
+    ],
+)
+def test_a_time_may_be_given_in_parts(tmp_path, header, cells):
+    lacking = cells.rpartition(",")[0] + ","
+    lines = [f"{header},latitude,longitude,type", f"{cells},46.1,-122.2,qb", f"{lacking},46.1,-122.2,qb"]
+    (path := tmp_path / "events.csv").write_text("\n".join(lines[: 2 if "micro" in header else 3]))
+    catalog = read_catalog(path)
+    assert is_catalog(path)
+    assert [event.origin.time for event in catalog.events] == [UTCDateTime(2022, 1, 3, 8, 3, 5.5).timestamp]
+    assert len(catalog.faults) == ("micro" not in header)

@@ -7,7 +7,7 @@ from seisdisc.io.merge_rows import merge_rows
 from seisdisc.io.rows import event_of
 from seisdisc.io.sac import _location
 from seisdisc.io.table import read_table
-from seisdisc.io.table_text import TableText
+from seisdisc.io.table_writing import TableText
 
 
 @pytest.fixture

@@ -10,7 +10,8 @@ from seisdisc.core.errors import InputError
 from seisdisc.core.labels import parse_label
 from seisdisc.core.row import Row
 from seisdisc.io.cells import as_text, format_time, from_text, parse_time
-from seisdisc.io.table import read_table, write_table
+from seisdisc.io.table import Layout, read_table
+from seisdisc.io.table_writing import write_table
 
 CLEAN = """path,event,label,onset,origin
 ev/a.sac,007,earthquake,12.5,2021-03-04T05:06:07.25Z
@@ -188,3 +189,27 @@ def test_every_quakeml_event_type_is_a_label():
     ]
     assert {labels[name] for name in labels if "explosion" in name} == {"explosion"}
     assert (labels["sonic blast"], labels["landslide"], labels["not reported"]) == ("other", "other", "")
+
+
+def test_later_rows_may_bring_more_columns_and_lie_in_any_folder(tmp_path):
+    paths = ["out/a.sac", "x/out/b.sac", "c.sac", "x/y/d.sac", "out/x/e.sac"]
+    rows = [Row(str(tmp_path / path), extra={f"note {n}": "a,\nb"}) for n, path in enumerate(paths)]
+    write_table(tmp_path / "out/t.csv", iter(rows))
+    with (tmp_path / "out/t.csv").open(newline="") as file:
+        written = list(csv.DictReader(file))
+    assert [row["path"] for row in written] == [
+        "a.sac",
+        "../x/out/b.sac",
+        "../c.sac",
+        "../x/y/d.sac",
+        "x/e.sac",
+    ]
+    assert [row["note 1"] for row in written] == ["", "a,\nb", "", "", ""]
+    assert written[0]["note 4"] == ""
+
+
+def test_a_table_of_events_with_rows_that_are_not_used_is_not_updated(tmp_path):
+    path = table(tmp_path, "event,label,use\n1,blast,yes\n2,quake,no\n")
+    assert [row.event for row in read_table(path).events] == ["1"]
+    with pytest.raises(InputError, match="row 3 is left out"):
+        read_table(path, Layout())

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from seisdisc.core.row import OnsetSource
 from seisdisc.io.table import read_table
-from seisdisc.io.table_text import TableText
+from seisdisc.io.table_writing import TableText
 
 MANIFEST = """Checked by AB\r
 File;Event ID;Class;Origin time;status;SNR;Mag\r

@@ -4,7 +4,7 @@ import pytest
 
 import seisdisc
 from seisdisc.core.row import Row
-from seisdisc.io.table import write_table
+from seisdisc.io.table_writing import write_table
 from seisdisc.reviewing import work
 from seisdisc.reviewing.server import ReviewServer, Sender
 
