@@ -46,7 +46,7 @@ Parser = Callable[[str], Any]
 _last_numbers = attrgetter(*(FIELDS[name] for name in COLUMNS[18:27]))
 
 
-def parsers(resolve: Callable[[str], str], decimal_comma: bool) -> dict[str, Parser]:
+def parsers(decimal_comma: bool, resolve: Callable[[str], str] = str) -> dict[str, Parser]:
     """Return the parser of each column but the results. ``resolve`` makes a path of a cell."""
 
     def number(low: float, high: float, unit: str = "") -> Parser:

@@ -202,7 +202,7 @@ class _RowReader:
 
     def __init__(self, header: Columns, layout: Layout, folder: str) -> None:
         self._header, self.layout, self.unread = header, layout, dict[str, str]()
-        self._parsers = parsers(resolver(folder), decimal_comma=layout.delimiter == ";")
+        self._parsers = parsers(layout.delimiter == ";", resolver(folder))
         self._needed = "path" if "path" in layout.columns else "event"
         columns = list(enumerate(layout.columns))
         results = () if layout.has_users_results else RESULTS
