@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
-from seisdisc.api.arguments import as_model, model_file
+from seisdisc.api.arguments import as_history, as_model, files_read
 from seisdisc.classification import Classification, Judged, judge
 from seisdisc.core.errors import UsageError
 from seisdisc.io.checked_inputs import checked_inputs
@@ -20,6 +20,7 @@ from seisdisc.pipeline.run import run
 from seisdisc.pipeline.summary import Summary, describe_grouping
 
 if TYPE_CHECKING:
+    from seisdisc.catalogs.annotation import Comparison
     from seisdisc.catalogs.reading import Catalog
     from seisdisc.history.past import Past
 
@@ -60,48 +61,38 @@ def classify(
         raise UsageError("resuming needs the output file of the interrupted run")
     nordic_source = ""
     if nordic:
-        from seisdisc.catalogs.nordic_copy import check_copy, write_copy
+        from seisdisc.catalogs.nordic_copy import check_copy
 
         nordic_source = check_copy(nordic, settings.catalog)
     for table in (output, records):
         check_suffix(table, *TABLE_SUFFIXES)
     check_suffix(quakeml, ".xml", ".qml", ".quakeml")
     check_suffix(report, ".html", ".htm")
-    also_read = [model_file(model), sites, *settings.files]
-    model = as_model(model)
+    opened, quarries, past = as_model(model), read_sites(sites), as_history(history, settings)
     asked = {name: value for name, value in (("prior", prior), ("cost", cost)) if value is not None}
-    model = replace(model, calibration=replace(model.calibration, **asked))
-    past, quarries = None, read_sites(sites)
-    if history is not None:
-        from seisdisc.history.past import read_history
-
-        past = read_history(history, jobs=settings.workers)
-        also_read += past.files
-    nordic_file = None if os.path.isdir(nordic_source) else nordic
-    found = checked_inputs(inputs, [output, records, report, quakeml, nordic_file], also_read)
+    opened = replace(opened, calibration=replace(opened.calibration, **asked))
+    outputs = [output, records, report, quakeml, None if os.path.isdir(nordic_source) else nordic]
+    found = checked_inputs(inputs, outputs, [sites, *files_read(settings, model, past)])
     with open_journal(journal_beside, resume) as journal:
-        done = run(found, Job(model.recipe, model), settings, journal)
-        judged = judge(done.results, model, always_label, past, found.streams, quarries)
+        done = run(found, Job(opened.recipe, opened), settings, journal)
+        judged = judge(done.results, opened, always_label, past, found.streams, quarries)
         judged, summary = _without_noise(judged, done.summary)
-        result = Classification(judged, summary, model, done.job, always_label, found.streams, past, quarries)
-        may_write = done.summary.may_write
-        if may_write(output):
+        result = Classification(
+            judged, summary, opened, done.job, always_label, found.streams, past, quarries
+        )
+        if summary.may_write(output):
             write_events(output, result.events)
-        if may_write(records):
+        if summary.may_write(records):
             write_table(records, (row for each in judged for row in result.rows_of(each.result)))
         if done.catalog:
-            result = _with_comparison(result, done.catalog, quakeml if may_write(quakeml) else None)
-        elif may_write(quakeml):
+            result = replace(
+                result, comparison=_compare(result, done.catalog, quakeml, nordic, nordic_source)
+            )
+        elif summary.may_write(quakeml):
             from seisdisc.catalogs.new_catalog import write_new_catalog
 
-            write_new_catalog(
-                quakeml, [(each.result, each.verdict) for each in judged], _settings_used(result)
-            )
-        if done.catalog and result.comparison and may_write(nordic):
-            pairs = [(each.result.event, each.verdict) for each in judged]
-            suggested = write_copy(done.catalog, pairs, nordic_source, nordic)
-            result = replace(result, comparison=replace(result.comparison, suggested_blasts=suggested))
-        if may_write(report):
+            write_new_catalog(quakeml, [(e.result, e.verdict) for e in judged], _settings_used(result))
+        if summary.may_write(report):
             from seisdisc.reviewing.page import write_report
 
             write_report(report, result, settings)
@@ -123,14 +114,20 @@ def _without_noise(judged: list[Judged], summary: Summary) -> tuple[list[Judged]
     return kept, replace(summary, scan=scan, grouping=describe_grouping(each.result.event for each in kept))
 
 
-def _with_comparison(result: Classification, catalog: "Catalog", copy: StrPath | None) -> Classification:
-    """Compare the verdicts with the catalogue, and write them into a QuakeML ``copy`` of it."""
+def _compare(
+    result: Classification, catalog: "Catalog", quakeml: StrPath | None, nordic: StrPath | None, source: str
+) -> "Comparison":
+    """Compare the verdicts with the catalogue, and write them into its QuakeML and Nordic copies."""
     from seisdisc.catalogs.annotation import annotate
 
-    judged = [(each.result.event, each.verdict) for each in result.judged]
-    return replace(
-        result, comparison=annotate(catalog, judged, copy, _settings_used(result), result.job.within)
-    )
+    verdicts = [(each.result.event, each.verdict) for each in result.judged]
+    copy = quakeml if result.summary.may_write(quakeml) else None
+    comparison = annotate(catalog, verdicts, copy, _settings_used(result), result.job.within)
+    if result.summary.may_write(nordic):
+        from seisdisc.catalogs.nordic_copy import write_copy
+
+        return replace(comparison, suggested_blasts=write_copy(catalog, verdicts, source, nordic))
+    return comparison
 
 
 def _settings_used(result: Classification) -> dict[str, str]:

@@ -7,12 +7,12 @@ from typing import Any, Unpack
 
 from sklearn.base import BaseEstimator
 
-from seisdisc.api.arguments import as_model, model_file
+from seisdisc.api.arguments import as_history, as_model, files_read
 from seisdisc.core.errors import InputError, UsageError
 from seisdisc.evaluation.bias import bias_warnings
 from seisdisc.evaluation.protocol import Plan, PlanOptions
 from seisdisc.evaluation.study import Evaluation, add_history, evaluate_methods, evaluate_model
-from seisdisc.history.past import Past, read_history
+from seisdisc.history.past import Past
 from seisdisc.io.checked_inputs import checked_inputs
 from seisdisc.io.inputs import Input
 from seisdisc.io.outputs import StrPath, atomic, check_suffix
@@ -54,8 +54,10 @@ def evaluate(
     reading: dict[str, Any] = dict(options)
     planned = {name: reading.pop(name) for name in PlanOptions.__annotations__ if name in reading}
     plan, settings = Plan(**planned), Options(**reading)
-    if model is not None:
-        _refuse_training({"method": method, "from": from_model} | planned)
+    training = {"method": method, "from": from_model} | planned | {"prior": None, "cost": None}
+    if model is not None and (asked := [name for name, value in training.items() if value is not None]):
+        needless = asked[0].replace("_", "-")
+        raise UsageError(f"a saved model is scored as it is; leave out {needless}, or the model")
     check_suffix(output, ".json")
     check_suffix(report, ".html", ".htm")
     given = from_model if model is None else model
@@ -63,10 +65,8 @@ def evaluate(
     saved, start = (None, opened) if model is None else (opened, None)
     setups = parse_setups(DEFAULT if method is None else method, recipe, plan.concept)
     setups = adapting(setups, start) if start else setups
-    past = None if history is None else read_history(history, jobs=settings.workers)
-    found = checked_inputs(
-        inputs, [output, report], [model_file(given), *settings.files, *(past.files if past else ())]
-    )
+    past = as_history(history, settings)
+    found = checked_inputs(inputs, [output, report], files_read(settings, given, past))
     chosen = opened.recipe if opened else choose_recipe(setups, rate, delay)
     dataset = load_dataset(found, chosen, settings, saved)
     if not dataset.rows:
@@ -80,9 +80,7 @@ def evaluate(
         seen, dataset = len(set(dataset.events[learned])), dataset.without(learned)
         notes += seen_notes(opened, seen)
         if not dataset.rows:
-            raise InputError(
-                f"{opened.name} was trained on all {seen} usable events; score it on other events"
-            )
+            raise InputError(f"{opened.name} was trained on all {seen} usable events; score it on others")
     if saved:
         prior = planned.get("prior", saved.calibration.prior)
         calibration = replace(saved.calibration, prior=prior, cost=plan.cost)
@@ -103,11 +101,3 @@ def evaluate(
 
         write_evaluation_page(report, evaluation)
     return evaluation
-
-
-def _refuse_training(given: dict[str, Any]) -> None:
-    for name, value in given.items():
-        if value is not None and name not in ("prior", "cost"):
-            raise UsageError(
-                f"a saved model is scored as it is; leave out {name.replace('_', '-')}, or the model"
-            )

@@ -30,7 +30,7 @@ from seisdisc.recipes.registry import make_recipe
 
 @dataclass(frozen=True)
 class FeatureSet:
-    """``records`` has each usable row, in the order of ``features``. ``columns`` names the values."""
+    """The feature vectors of a run. ``records`` has their rows, in order, and ``columns`` their names."""
 
     _results: list[EventResult] = field(repr=False)
     columns: list[str] = field(repr=False)
@@ -94,9 +94,8 @@ def features(
             write_table(records, map(record_row, _stations(results)))
         if not (summary.usable and summary.may_write(output)):
             return FeatureSet(results, columns, chosen, summary, done.all_vectors().view)
-        write_features(
-            output, (each for each in _stations(results) if each.is_usable), done.vectors(), chosen, columns
-        )
+        usable = (each for each in _stations(results) if each.is_usable)
+        write_features(output, usable, done.vectors(), chosen, columns)
     written = Path(output).absolute()
     return FeatureSet(results, columns, chosen, summary, lambda: read_features(written))
 

@@ -1,21 +1,22 @@
 """``seisdisc.inspect``."""
 
 import os
+from collections.abc import Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Unpack
 
-from seisdisc.api.arguments import as_model, model_file
+from seisdisc.api.arguments import as_history, as_model, files_read
 from seisdisc.association.decisions import with_decisions
 from seisdisc.catalogs.reading import is_catalog
 from seisdisc.classification import Judged, judge
 from seisdisc.core.errors import InputError, Unusable, UsageError
-from seisdisc.core.results import Verdict
+from seisdisc.core.results import EventResult, Verdict
 from seisdisc.core.row import Status
 from seisdisc.history.audit import Audit, audit
-from seisdisc.history.past import Past, read_history
+from seisdisc.history.past import Past
 from seisdisc.io.checked_inputs import checked_inputs
-from seisdisc.io.inputs import Input
+from seisdisc.io.inputs import Input, Inputs
 from seisdisc.io.outputs import StrPath
 from seisdisc.io.read import Files, read_file
 from seisdisc.io.surroundings import with_surroundings
@@ -30,7 +31,6 @@ from seisdisc.pipeline.summary import Summary
 from seisdisc.pipeline.views import RecordView, view_of
 from seisdisc.pipeline.workers import Workers
 from seisdisc.processing.select_vertical import ChannelReport, report_channels
-from seisdisc.recipes.recipe import Recipe
 from seisdisc.reports.explanation import explain
 
 MOST_EVENTS = 50
@@ -42,7 +42,6 @@ class Inspection:
 
     channels: list[ChannelReport]
     records: list[RecordView]
-    recipe: Recipe
     model: Model = field(repr=False)
     judged: list[Judged] = field(repr=False)
 
@@ -78,38 +77,16 @@ def inspect(
     >>> [channel.channel for channel in found.channels if channel.chosen]
     ['XX.S001..EHZ']
     """
-    if isinstance(file, str | os.PathLike) and is_model_file(file):
+    is_model = isinstance(file, str | os.PathLike) and is_model_file(file)
+    if is_model or is_catalog(file):
         if plot:
-            raise UsageError("a model has no plot; leave out -o")
-        return load_model(file)
-    if is_catalog(file):
-        if plot:
-            raise UsageError("a catalogue's audit is text; leave out the plot")
-        return audit(file)
+            raise UsageError(f"{'a model' if is_model else 'a catalogue'} has no plot; leave out -o")
+        return load_model(file) if is_model else audit(file)
     settings = Options(**options)
-    past = None if history is None else read_history(history, jobs=settings.workers)
-    named = checked_inputs(
-        [file], [plot], [model_file(model), *settings.files, *(past.files if past else ())]
-    )
-    inputs, paths = with_surroundings(file, named)
+    past = as_history(history, settings)
+    inputs, paths = with_surroundings(file, checked_inputs([file], [plot], files_read(settings, model, past)))
     model = as_model(model)
-    job = settings.applied_to(Job(model.recipe, model, keep="windows"))
-    catalog = settings.read_catalog()
-    with open_journal(None) as journal:
-        found = find_events(inputs, catalog.events if catalog else None, job, Workers(job), settings, journal)
-    events = [e for e in found.events if any(path in paths for given in e.records for path in given.paths)]
-    if not events:
-        raise InputError("this holds no waveform of an event")
-    if len(events) > MOST_EVENTS:
-        raise UsageError(f"inspect explains a few events, and this holds {len(events)}; use classify")
-    measured = measure_events(job, events, Files(inputs.streams), keeps_stations=True)
-    results = with_decisions([event.result for event in measured], found.decisions)
-    views = [
-        view_of(job, result, each.station, each.vector)
-        for event, decided in zip(measured, results, strict=True)
-        for each, result in zip(event.stations, decided.stations, strict=True)
-        if each.station and not paths.isdisjoint(result.given.paths)
-    ]
+    results, views = _measure(inputs, paths, Job(model.recipe, model, keep="windows"), settings)
     usable = sum(view.row.status == Status.OK for view in views)
     if Summary(usable, skipped=[], redundant=0, passed_over=0, grouping="").may_write(plot):
         from seisdisc.reports.record_figure import save_record_figure
@@ -120,6 +97,26 @@ def inspect(
         with suppress(Unusable):  # The record's row says why.
             traces = Files(inputs.streams).traces(min(paths)) if inputs.streams else read_file(min(paths))
             channels = report_channels(traces, {view.row.channel for view in views}, settings.channel)
-    return Inspection(
-        channels, views, model.recipe, model, judge(results, model, history=past, streams=inputs.streams)
-    )
+    return Inspection(channels, views, model, judge(results, model, history=past, streams=inputs.streams))
+
+
+def _measure(
+    inputs: Inputs, paths: Set[str], job: Job, settings: Options
+) -> tuple[list[EventResult], list[RecordView]]:
+    """Return the whole events that have a record in these files, and views of just those records."""
+    job, catalog = settings.applied_to(job), settings.read_catalog()
+    with open_journal(None) as journal:
+        found = find_events(inputs, catalog.events if catalog else None, job, Workers(job), settings, journal)
+    events = [e for e in found.events if any(path in paths for given in e.records for path in given.paths)]
+    if not events:
+        raise InputError("this holds no waveform of an event")
+    if len(events) > MOST_EVENTS:
+        raise UsageError(f"inspect explains a few events, and this holds {len(events)}; use classify")
+    measured = measure_events(job, events, Files(inputs.streams), keeps_stations=True)
+    results = with_decisions([event.result for event in measured], found.decisions)
+    return results, [
+        view_of(job, result, each.station, each.vector)
+        for event, decided in zip(measured, results, strict=True)
+        for each, result in zip(event.stations, decided.stations, strict=True)
+        if each.station and not paths.isdisjoint(result.given.paths)
+    ]

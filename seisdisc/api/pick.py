@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from seisdisc.api.arguments import as_model, model_file, print_address
+from seisdisc.api.arguments import as_model, files_read, print_address
 from seisdisc.core.errors import UsageError
 from seisdisc.core.row import Row, Status
 from seisdisc.io.in_memory import data_frame
@@ -106,9 +106,7 @@ def _checked(
     """Find the inputs. The output may be a table among them, since it is only updated, but no other file."""
     found = find_inputs(inputs, updated=output)
     data_sets = filter(files_of_set, found.tables)
-    check_outputs(
-        [output], [model_file(model), *settings.files, *data_sets, *(row.path for row in found.rows)]
-    )
+    check_outputs([output], [*files_read(settings, model), *data_sets, *(row.path for row in found.rows)])
     return found
 
 

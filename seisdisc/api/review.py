@@ -97,9 +97,8 @@ def review(
     decided = [work.decision for work in state.work.values() if work.decision.label]
     undecided = [event for event, work in state.work.items() if not work.decision.label]
     copies = file.set_aside + picks_file.set_aside
-    return Review(
-        decided, undecided, result.summary, copies, list(state.dropped), state.fault, result.comparison
-    )
+    dropped = list(state.dropped)
+    return Review(decided, undecided, result.summary, copies, dropped, state.fault, result.comparison)
 
 
 def _login_name() -> str:

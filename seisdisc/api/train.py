@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from seisdisc.api.arguments import as_model, model_file
+from seisdisc.api.arguments import as_model, files_read
 from seisdisc.core.errors import UsageError
 from seisdisc.core.labels import EXPLOSION
 from seisdisc.core.release import VERSION
@@ -90,10 +90,8 @@ def train(
     start = None if from_model is None else checked_model(as_model(from_model), recipe, rate, delay)
     setups = adapting(setups, start) if start else setups
     chosen = start.recipe if start else choose_recipe(setups, rate, delay)
-    dataset = load_dataset(
-        checked_inputs(inputs, [output], [model_file(from_model), *settings.files]), chosen, settings
-    )
-    dataset, notes = without_regional(dataset, start)
+    found = checked_inputs(inputs, [output], files_read(settings, from_model))
+    dataset, notes = without_regional(load_dataset(found, chosen, settings), start)
 
     settings.report("Training", 0, 1)
     with one_thread():
@@ -119,20 +117,24 @@ def train(
         card |= {"adapted_from": start.name, "adapted_share": round(trained.moved, 2)}
         notes += seen_notes(start, len(set(dataset.events[seen])))
         notes.insert(0, _adaptation_note(trained.moved, start.name))
-    if len(card["training_events"]) == 1:
-        notes.append(
-            "With one class, nothing has tested the threshold. Classify with --always-label to use it."
-        )
-    if far := sum((row.distance_km or 0) > reach_km(chosen) for row in dataset.rows):
-        notes.append(
-            f"{far} records lie beyond the {reach_km(chosen):g} km that the window holds, and the model "
-            "gives no label that far away. Give a lower --rate for a longer window."
-        )
     model = replace(with_fingerprints(model, learned) if trained.moved else model, card=card)
     if dataset.summary.may_write(output):
         model = save_model(model, output)
-    notes += bias_warnings(dataset)
+    notes += _limits(learned, dataset) + bias_warnings(dataset)
     return Training(model, scores, suspects, dataset.summary, dataset.unlabelled, start_scores, notes)
+
+
+def _limits(learned: Dataset, dataset: Dataset) -> list[str]:
+    """Return notes on what the model cannot do, with only one class or with records that are too far."""
+    notes, reach = [], reach_km(dataset.recipe)
+    if len(learned.counts) == 1:
+        notes.append("With one class, no threshold was tested. Classify with --always-label to use it.")
+    if far := sum((row.distance_km or 0) > reach for row in dataset.rows):
+        notes.append(
+            f"{far} records lie beyond the {reach:g} km that the window holds, and the model "
+            "gives no label that far away. Give a lower --rate for a longer window."
+        )
+    return notes
 
 
 def _adaptation_note(share: float, start: str) -> str:

@@ -5,16 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import seisdisc
 from seisdisc.cli import options
-from seisdisc.cli.terminal import (
-    counted,
-    finish,
-    list_catalog_faults,
-    list_some,
-    printable,
-    tell,
-    with_progress,
-)
+from seisdisc.cli.terminal import call, counted, finish, list_catalog_faults, list_some, printable, tell
 
 if TYPE_CHECKING:
     from seisdisc.classification import Classification
@@ -43,15 +36,13 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
 
     INPUT is a waveform file, a folder or a table.
     """
-    from seisdisc.api.classify import classify
     from seisdisc.io.table_writing import print_events
 
-    result = with_progress(classify, *inputs, **options.given(settings))
-    if not settings["output"]:
-        if sys.stdout.isatty():
-            _print_verdicts(result)
-        else:
-            print_events(result.events, sys.stdout)
+    result = call(seisdisc.classify, *inputs, **settings)
+    if not settings["output"] and sys.stdout.isatty():
+        _print_verdicts(result)
+    elif not settings["output"]:
+        print_events(result.events, sys.stdout)
     if result.history is not None:
         tell(f"History: {result.history.description}.")
     if errors_km := sorted(km for each in result.judged if (km := each.result.event.error_km)):
@@ -64,7 +55,9 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
 def _print_comparison(result: "Classification", copy: str | None) -> None:
     if not (comparison := result.comparison):
         return
-    shown = _shown_probabilities(result)
+    from seisdisc.reports.numbers import shown_probability
+
+    verdicts = {verdict.event: verdict for verdict in result.events}
     types = f"your type is known on {comparison.decided}, and the model's is suspected on {comparison.typed}"
     written = f" In {copy}, {types}." if copy and comparison.matched else ""
     tell(f"{counted(comparison.matched, 'event')} found in the catalogue.{written}")
@@ -72,7 +65,7 @@ def _print_comparison(result: "Classification", copy: str | None) -> None:
         tell(f"The Nordic copy has your type on {comparison.decided}, and the model's P on {blasts}.")
     disagreements = [
         f"{d.event}: {d.catalog_type} ({d.review or 'review not stated'}), "
-        f"but {d.predicted} with p_explosion {shown[d.event]}"
+        f"but {d.predicted} with p_explosion {shown_probability(verdicts[d.event], result.model.calibration)}"
         for d in comparison.disagreements
     ]
     list_some("Disagreements with the catalogue, whose types stay", disagreements, most=None)
@@ -87,28 +80,22 @@ def _print_comparison(result: "Classification", copy: str | None) -> None:
 def _print_verdicts(result: "Classification") -> None:
     from seisdisc.io.cells import format_time
     from seisdisc.reports.explanation import dissent
+    from seisdisc.reports.numbers import shown_probability
 
     if not result.events:
         return
-    width, shown = max(len("event"), *(len(v.event) for v in result.events)), _shown_probabilities(result)
+    width, calibration = max(len("event"), *(len(v.event) for v in result.events)), result.model.calibration
     click.secho(f"{'event':{width}}  {'time (UTC)':19}  predicted   p_explosion  stations  notes", bold=True)
     results = {each.verdict.event: each.result for each in result.judged}
     for verdict in result.events:
-        against = dissent(verdict, results[verdict.event], result.model.calibration)
-        label = click.style(f"{verdict.predicted:10}", fg=COLOURS[verdict.predicted])
-        parts = ""
+        against = dissent(verdict, results[verdict.event], calibration)
+        notes = [verdict.reason, against, " ".join(verdict.flags)]
         if verdict.p_history is not None and verdict.p_waveform is not None:
-            parts = f"waveform {verdict.p_waveform:.2f}, history {verdict.p_history:.2f}"
-        site = verdict.site and f"{verdict.site_km:g} km from {verdict.site}"
-        notes = printable(
-            "; ".join(filter(None, (parts, verdict.reason, against, " ".join(verdict.flags), site)))
-        )
-        name, probability = printable(verdict.event), shown[verdict.event]
+            notes.insert(0, f"waveform {verdict.p_waveform:.2f}, history {verdict.p_history:.2f}")
+        if verdict.site:
+            notes.append(f"{verdict.site_km:g} km from {verdict.site}")
         time = format_time(verdict.time)[:19].replace("T", " ") if verdict.time else ""
-        click.echo(f"{name:{width}}  {time:19}  {label}  {probability:>11}  {verdict.stations:8}  {notes}")
-
-
-def _shown_probabilities(result: "Classification") -> dict[str, str]:
-    from seisdisc.reports.numbers import shown_probability
-
-    return {verdict.event: shown_probability(verdict, result.model.calibration) for verdict in result.events}
+        label = click.style(f"{verdict.predicted:10}", fg=COLOURS[verdict.predicted])
+        name, probability = printable(verdict.event), shown_probability(verdict, calibration)
+        said = printable("; ".join(filter(None, notes)))
+        click.echo(f"{name:{width}}  {time:19}  {label}  {probability:>11}  {verdict.stations:8}  {said}")

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from seisdisc.cli import options
-from seisdisc.cli.terminal import counted, list_by_reason, list_some, tell, with_progress
+import seisdisc
+from seisdisc.cli.terminal import call, counted, list_by_reason, list_some, tell
 
 if TYPE_CHECKING:
     from seisdisc.api.collect import Collection
@@ -40,9 +40,7 @@ def command(strict: bool, **settings: Any) -> None:
     URL of an event query.
     Run again, it asks only for what the folder lacks.
     """
-    from seisdisc.api.collect import collect
-
-    result = with_progress(collect, **options.given(settings))
+    result = call(seisdisc.collect, **settings)
     _print_summary(result)
     if not (result.records or result.missing):
         tell("The catalogue holds no events.")

@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
+import seisdisc
 from seisdisc.cli import options
-from seisdisc.cli.terminal import finish, with_progress
+from seisdisc.cli.terminal import call, finish
 
 METHODS_HELP = """\b
 Methods
@@ -67,15 +68,13 @@ def _number(name: str, meaning: str, default: int, **settings: Any) -> options.D
 @options.window_options
 @_number("--seed", "Random seed.", 0)
 @options.input_options
-def command(inputs: tuple[str, ...], experiments: tuple[str, ...], **settings: Any) -> None:
+def command(inputs: tuple[str, ...], **settings: Any) -> None:
     """Score methods, or a saved model, on labelled records.
 
     INPUT is a table with a label column, or folders named for the classes.
     """
-    from seisdisc.api.evaluate import evaluate
     from seisdisc.cli.scores import print_evaluation
 
-    settings["experiments"] = experiments or None
-    result = with_progress(evaluate, *inputs, **options.given(settings))
+    result = call(seisdisc.evaluate, *inputs, **settings)
     print_evaluation(result)
     finish(result.summary)

@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
+import seisdisc
 from seisdisc.cli import options
-from seisdisc.cli.terminal import finish, with_progress
+from seisdisc.cli.terminal import call, finish
 
 
 @click.command("features")
@@ -24,7 +25,5 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
 
     INPUT is a waveform file, a folder or a table.
     """
-    from seisdisc.api.features import features
-
-    result = with_progress(features, *inputs, **options.given(settings))
+    result = call(seisdisc.features, *inputs, **settings)
     finish(result.summary)

@@ -4,14 +4,15 @@ from typing import Any
 
 import click
 
+import seisdisc
 from seisdisc.cli import options
-from seisdisc.cli.terminal import printable
+from seisdisc.cli.terminal import call, printable
 from seisdisc.core.row import Status
 
 
 @click.command("inspect")
 @click.argument("file")
-@click.option("--model", default="default", metavar="FILE", help="The model that judges the waveform.")
+@options.model
 @click.option(
     "-o", "--output", "--plot", "plot", type=options.FILE, help="Save a full plot, as PNG, PDF or SVG."
 )
@@ -24,11 +25,11 @@ def command(file: str, **settings: Any) -> None:
 
     FILE is a waveform file, an event's folder, a model file, the word `default`, or a catalogue.
     """
-    from seisdisc.api.inspect import Inspection, inspect
+    from seisdisc.api.inspect import Inspection
     from seisdisc.models.model import Model
     from seisdisc.reports.descriptions import describe_event, describe_file, describe_model
 
-    result = inspect(file, **options.given(settings))
+    result = call(seisdisc.inspect, file, **settings)
     if isinstance(result, Inspection):
         lines = describe_file(result.channels, result.records, result.model)
         for each, sentences in zip(result.judged, result.explanations.values(), strict=True):

@@ -48,7 +48,6 @@ event_options = _together(
     click.option(
         "--catalog",
         multiple=True,
-        callback=lambda _context, _option, named: named or None,
         metavar="FILE|URL",
         help="Look up this catalogue's events in the waveforms. May be repeated.",
     ),
@@ -87,13 +86,14 @@ window_options = _together(
 recipe = click.option(
     "--recipe", type=click.Choice(["default", "paper"]), help="How a window becomes features."
 )
-model = click.option("--model", default="default", metavar="FILE", help="A model that `train` made.")
+model = click.option("--model", default="default", metavar="FILE", help="The model that gives the verdicts.")
 concept = click.option(
     "--concept",
     cls=PaperOption,
     type=click.Choice(["explosion", "earthquake"]),
     help="The class that the paper's autoencoders rebuild.  [default: explosion]",
 )
+port = click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="The port of the page.")
 records = click.option("--records", type=FILE, help="Also write a table with a row for each record.")
 resume = click.option("--resume", is_flag=True, help="Go on with an interrupted run to the same output.")
 seed = click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, metavar="N", help="Random seed.")
@@ -112,7 +112,6 @@ cost = click.option(
 history = click.option(
     "--history",
     multiple=True,
-    callback=lambda _context, _option, named: named or None,
     metavar="PAST",
     help="Also weigh the times, places and waveforms of this catalogue, table or folder of labelled events.",
 )
@@ -121,8 +120,3 @@ sites = click.option(
     metavar="FILE",
     help="Name each event's nearest quarry, from a CSV of name, latitude, longitude.",
 )
-
-
-def given(options: dict[str, Any]) -> dict[str, Any]:
-    """Leave out what the user left out, so that the API's defaults are the only ones."""
-    return {name: value for name, value in options.items() if value is not None}

@@ -4,18 +4,19 @@ from typing import Any
 
 import click
 
+import seisdisc
 from seisdisc.cli import options
-from seisdisc.cli.terminal import announce, counted, finish, name_copies, tell, with_progress
+from seisdisc.cli.terminal import call, counted, finish, name_copies, tell
 
 
 @click.command("pick")
 @click.option("-o", "--output", type=options.FILE, required=True, help="The picks table to write or update.")
 @click.option("--auto", is_flag=True, help="Open no session: save the best available onsets.")
 @click.option("--web", is_flag=True, help="Pick in a browser, as happens anyway where there is no display.")
-@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="The port for --web.")
+@options.port
 @click.option("--label", is_flag=True, help="Label events too, with the model's verdict hidden.")
 @click.option("--least-certain", is_flag=True, help="Show the most doubtful onsets first.")
-@click.option("--model", default="default", metavar="FILE", help="The model whose verdict is shown.")
+@options.model
 @options.resume
 @options.input_options
 def command(inputs: tuple[str, ...], **settings: Any) -> None:
@@ -24,10 +25,10 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
     INPUT is a waveform file, a folder or a table. Every change is saved at once, and the same command
     goes on where you stopped. In a session, ? lists the keys.
     """
-    from seisdisc.api.pick import Picks, pick
+    from seisdisc.api.pick import Picks
     from seisdisc.screens.session import is_done
 
-    result = with_progress(pick, *inputs, announce=announce, **options.given(settings))
+    result = call(seisdisc.pick, *inputs, **settings)
     if not isinstance(result, Picks):  # Called from a notebook's cell, where the session goes on.
         return
     name_copies(result.set_aside)

@@ -4,17 +4,9 @@ from typing import Any
 
 import click
 
+import seisdisc
 from seisdisc.cli import options
-from seisdisc.cli.terminal import (
-    announce,
-    counted,
-    finish,
-    list_catalog_faults,
-    list_some,
-    name_copies,
-    tell,
-    with_progress,
-)
+from seisdisc.cli.terminal import call, counted, finish, list_catalog_faults, list_some, name_copies, tell
 
 
 @click.command("review")
@@ -24,7 +16,7 @@ from seisdisc.cli.terminal import (
 @click.option("--analyst", metavar="NAME", help="Who decides.  [default: your login name]")
 @options.history
 @options.sites
-@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="The port of the page.")
+@options.port
 @options.model
 @options.prior
 @options.cost
@@ -35,9 +27,7 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
     INPUT is a waveform file, a folder or a table. Every decision is saved at once, and the same command
     goes on where you stopped.
     """
-    from seisdisc.api.review import review
-
-    result = with_progress(review, *inputs, announce=announce, **options.given(settings))
+    result = call(seisdisc.review, *inputs, **settings)
     total = counted(len(result.decisions) + len(result.undecided), "event")
     tell(f"{len(result.decisions)} of {total} settled in {settings['output']}.")
     list_some("Another program's save dropped your work on these events", result.dropped)

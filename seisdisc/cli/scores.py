@@ -1,17 +1,14 @@
 """What ``train`` and ``evaluate`` print."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
+from seisdisc.api.train import Training
 from seisdisc.cli.terminal import counted, printable
 from seisdisc.evaluation.study import UNADAPTED, Evaluation
 from seisdisc.reports import score_tables as tables
 from seisdisc.reports.score_tables import Table, measures_table
-
-if TYPE_CHECKING:
-    from seisdisc.api.train import Training
 
 LEVELS = ("records", "events")
 SUSPECTS_SHOWN = 20
@@ -41,7 +38,7 @@ def print_evaluation(evaluation: Evaluation) -> None:
     _print_notes(evaluation.notes, evaluation.dataset.unlabelled)
 
 
-def print_training(training: "Training", path: str) -> None:
+def print_training(training: Training, path: str) -> None:
     model, notes = training.model, list(training.notes)
     if "adapted_from" in model.card:
         click.echo(printable(notes.pop(0)))
@@ -58,10 +55,10 @@ def print_training(training: "Training", path: str) -> None:
         if rows:
             title = "These labels look wrong to networks that never saw them; check the events:"
             _print(Table(["event", "label", "p_explosion"], rows[:SUSPECTS_SHOWN]), title)
+        else:
+            click.echo("\nNo label looks wrong.")
         if len(rows) > SUSPECTS_SHOWN:
             click.echo(f"and {len(rows) - SUSPECTS_SHOWN} more")
-        if not rows:
-            click.echo("\nNo label looks wrong.")
     _print_notes(notes, training.unlabelled)
 
 

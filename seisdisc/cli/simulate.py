@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+import seisdisc
 from seisdisc.cli import options
 
 COUNT = click.IntRange(min=0)
@@ -22,6 +23,4 @@ COUNT = click.IntRange(min=0)
 @options.seed
 def command(**settings: Any) -> None:
     """Write labelled simulated records, with a manifest, or a network's continuous records."""
-    from seisdisc.simulation.dataset import simulate
-
-    click.echo(f"What was simulated is listed in {simulate(**settings)}", err=True)
+    click.echo(f"What was simulated is listed in {seisdisc.simulate(**settings)}", err=True)

@@ -1,12 +1,10 @@
 """Progress bars, messages, the closing summary and the exit status."""
 
-import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
-from urllib.parse import urlsplit
 
 import click
 
@@ -20,15 +18,19 @@ EXAMPLES_OF_A_REASON = 5
 Result = TypeVar("Result")
 
 
-def with_progress(function: Callable[..., Result], *inputs: str, **settings: Any) -> Result:
-    """Call a function of the API. On a terminal, draw a bar for each of its stages meanwhile."""
+def call(function: Callable[..., Result], *inputs: str, **settings: Any) -> Result:
+    """Call a function of the API with the options that were given, so that its defaults are the only ones.
+
+    On a terminal, a bar shows the progress of each stage meanwhile.
+    """
+    given = {name: value for name, value in settings.items() if value not in (None, ())}
     bars: Any = None
     tasks: dict[str, Any] = {}
 
     def advance(stage: str, done: int, total: int) -> None:
         nonlocal bars
         if bars is None:
-            if done == total:
+            if done == total:  # A job of one step is spared the import.
                 return
             from rich.console import Console
             from rich.progress import MofNCompleteColumn, Progress
@@ -41,18 +43,10 @@ def with_progress(function: Callable[..., Result], *inputs: str, **settings: Any
         bars.update(tasks[stage], completed=done, total=total)
 
     try:
-        return function(*inputs, progress=advance if sys.stderr.isatty() else None, **settings)
+        return function(*inputs, progress=advance if sys.stderr.isatty() else None, **given)
     finally:
         if bars is not None:
             bars.stop()
-
-
-def announce(address: str) -> None:
-    """Print the address of a page that is being served."""
-    click.echo(f"Open this address in a browser. Ctrl-C here ends the session.\n\n  {address}\n")
-    if "SSH_CONNECTION" in os.environ:
-        port = urlsplit(address).port
-        click.echo(f"On your own computer, first run: ssh -N -L {port}:127.0.0.1:{port} THIS_HOST\n")
 
 
 def printable(text: str) -> str:

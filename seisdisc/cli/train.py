@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
+import seisdisc
 from seisdisc.cli import options
-from seisdisc.cli.terminal import finish, with_progress
+from seisdisc.cli.terminal import call, finish
 
 
 @click.command("train", cls=options.CommandWithPaperOptions)
@@ -29,10 +30,9 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
 
     INPUT is a table with a label column, or folders named for the classes.
     """
-    from seisdisc.api.train import train
     from seisdisc.cli.scores import print_training
 
-    result = with_progress(train, *inputs, **options.given(settings))
+    result = call(seisdisc.train, *inputs, **settings)
     if result.model.name != "unsaved":
         print_training(result, settings["output"])
     finish(result.summary)
