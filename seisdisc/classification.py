@@ -1,4 +1,4 @@
-"""The verdicts of a run, with all that they rest on. ``classify`` returns this, and the pages show it."""
+"""The verdicts of a run, with their measurements. ``classify`` returns this, and the pages show it."""
 
 import re
 from collections.abc import Mapping, Sequence

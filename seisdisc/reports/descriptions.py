@@ -15,7 +15,7 @@ from seisdisc.processing.framing import WINDOW_SAMPLES
 from seisdisc.processing.select_vertical import ChannelReport
 from seisdisc.recipes.recipe import Recipe
 from seisdisc.reports.explanation import has_voted, station_name, station_votes
-from seisdisc.reports.numbers import describe_discriminants, shown_probability
+from seisdisc.reports.numbers import describe_discriminants, shown_probability, shown_verdict
 from seisdisc.reports.waveforms import peak, shown_span
 
 COLUMNS, LINES = 96, 7
@@ -54,7 +54,7 @@ def describe_event(
         vote = row.predicted if has_voted(row) else f"none ({row.reason.code})"
         probability = shown_probability(row, model.calibration)
         lines.append(f"{station_name(row):{width}} {km:>6} {snr:>7}  {probability:>11}  {vote}")
-    judged = f"{verdict.predicted}, p_explosion {shown_probability(verdict, model.calibration)}"
+    judged = shown_verdict(verdict, model.calibration)
     voters = f"from {verdict.stations} station{'s' * (verdict.stations != 1)}"
     lines += ["", f"Event {verdict.event}: {judged}, {voters}  {verdict.reason}".rstrip()]
     for sentence in sentences:
@@ -78,8 +78,7 @@ def _describe_record(row: Row, model: Model) -> list[str]:
     lines.append(f"  flags    {' '.join(row.flags) or 'none'}")
     if row.p_explosion is None:
         return [*lines, f"  skipped  {row.reason}"]
-    probability = shown_probability(row, model.calibration)
-    return [*lines, f"  verdict  {row.predicted}, p_explosion {probability}  {row.reason}".rstrip()]
+    return [*lines, f"  verdict  {shown_verdict(row, model.calibration)}  {row.reason}".rstrip()]
 
 
 def _draw_envelope(record: Record, onset_s: float | None, recipe: Recipe) -> list[str]:

@@ -2,8 +2,8 @@
 
 import os
 from collections import Counter
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,18 +17,6 @@ from seisdisc.reports import score_figures, score_tables
 from seisdisc.reports.page import figure_uri, write_page
 
 MISTAKES_SHOWN = 10
-
-
-@dataclass(frozen=True)
-class ShownMistake:
-    """A misclassified event, with its most misclassified record."""
-
-    mistake: Mistake
-    row: Row
-    file: str
-    records: int
-    waveform: str
-    also_wrong: list[str]
 
 
 def write_evaluation_page(path: StrPath, evaluation: Evaluation) -> None:
@@ -60,14 +48,19 @@ def _folder(rows: list[Row]) -> str:
 
 def _shown_mistake(
     evaluation: Evaluation, method: str, mistake: Mistake, of_others: dict[str, list[Mistake]]
-) -> ShownMistake:
+) -> dict[str, Any]:
+    """Return what the page shows of a misclassified event, whose most mistaken record is drawn."""
     scores, dataset = evaluation.methods[method], evaluation.dataset
     of_event = np.flatnonzero([row.event == mistake.event for row in scores.rows])
     log_odds = scores.log_odds[:, of_event].mean(axis=0)
     row = scores.rows[of_event[np.nanargmin(log_odds if mistake.label == EXPLOSION else -log_odds)]]
     places = [(other.event, other.path, other.channel) for other in dataset.rows]
     window = dataset.windows[places.index((row.event, row.path, row.channel))]
-    waveform = figure_uri(score_figures.waveform_figure(window, dataset.recipe, mistake.label))
-    also_wrong = [name for name, theirs in of_others.items() if any(m.event == mistake.event for m in theirs)]
-    records = int((~np.isnan(log_odds)).sum())
-    return ShownMistake(mistake, row, Path(row.path).name, records, waveform, also_wrong)
+    return {
+        "mistake": mistake,
+        "row": row,
+        "file": Path(row.path).name,
+        "records": int((~np.isnan(log_odds)).sum()),
+        "waveform": figure_uri(score_figures.waveform_figure(window, dataset.recipe, mistake.label)),
+        "also_wrong": [name for name, made in of_others.items() if mistake.event in (m.event for m in made)],
+    }

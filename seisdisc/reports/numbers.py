@@ -30,6 +30,10 @@ def shown_probability(judged: Verdict | Row, calibration: Calibration) -> str:
     return f"{probability:.2f}"
 
 
+def shown_verdict(judged: Verdict | Row, calibration: Calibration) -> str:
+    return f"{judged.predicted}, p_explosion {shown_probability(judged, calibration)}"
+
+
 def describe_discriminants(row: Row, distance_km: float) -> list[str]:
     """Return a line for each discriminant, with its value and each class's usual range."""
     lines = []

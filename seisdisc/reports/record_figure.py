@@ -10,11 +10,13 @@ from matplotlib.figure import Figure, SubFigure
 from seisdisc.core.channels import code_of
 from seisdisc.core.errors import UsageError
 from seisdisc.core.record import Record
+from seisdisc.core.row import Row
 from seisdisc.io.outputs import StrPath, atomic
 from seisdisc.models.model import Model
 from seisdisc.pipeline.views import RecordView
 from seisdisc.processing.resample import resample
-from seisdisc.reports.numbers import describe_discriminants, shown_probability
+from seisdisc.recipes.recipe import Recipe
+from seisdisc.reports.numbers import describe_discriminants, shown_verdict
 from seisdisc.reports.waveforms import COLOURS, peak, shown_span, spectrum, thinned
 
 FORMATS = ("png", "pdf", "svg")
@@ -50,8 +52,8 @@ def draw_waveform(
 def _draw_record(figure: SubFigure, view: RecordView, model: Model) -> None:
     row, record, left = view.row, view.record, {"x": 0.005, "ha": "left", "parse_math": False}
     outcome = [str(row.reason)]
-    if probability := shown_probability(row, model.calibration):
-        outcome = [f"{row.predicted}, p_explosion {probability}", row.reason.code or ""]
+    if row.p_explosion is not None:
+        outcome = [shown_verdict(row, model.calibration), row.reason.code or ""]
     title = row.channel or Path(row.path).name, *outcome, *row.flags
     figure.suptitle("   ".join(filter(None, title)), **left)
     if not record:
@@ -66,22 +68,7 @@ def _draw_record(figure: SubFigure, view: RecordView, model: Model) -> None:
         traces.axvspan(*np.add(span_s, row.onset_s), color=COLOURS[phase], alpha=0.12, linewidth=0)
         middle_s, top = row.onset_s + np.mean(span_s), traces.get_xaxis_transform()
         traces.text(middle_s, 1.01, phase, color=COLOURS[phase], ha="center", transform=top)
-    recipe, (time_s, samples) = view.recipe or model.recipe, shown_span(record, row.onset_s)
-    window_s = recipe.delay_s + recipe.window_s
-    near = np.abs(time_s - row.onset_s - 0.4 * window_s) <= 0.6 * window_s
-    rate_hz = min(record.rate_hz, SPECTRA_RATE_HZ)
-    samples = resample(np.nan_to_num(samples[near]), record.rate_hz, rate_hz)
-    time_s = time_s[near][0] - row.onset_s + np.arange(len(samples)) / rate_hz
-    _draw_spectrogram(spectrogram, time_s, samples, rate_hz)
-    for name, part, colour in (
-        ("after P", time_s >= 0, COLOURS.get(row.predicted, NEUTRAL)),
-        ("noise", time_s < 0, "#999"),
-    ):
-        frequency_hz, amplitude = spectrum(samples[part], rate_hz, FRAME_SAMPLES)
-        shown = (frequency_hz >= 1) & (frequency_hz <= 0.45 * rate_hz)
-        spectra.plot(frequency_hz[shown], np.log10(amplitude[shown] + 1e-30), color=colour, label=name)
-    spectra.set(xlabel="Hz", ylabel="log10 amplitude")
-    spectra.legend(frameon=False, fontsize=9)
+    _draw_frequencies(spectrogram, spectra, record, row, view.recipe or model.recipe)
     discriminants = describe_discriminants(row, view.distance_km)
     figure.supxlabel("\n".join(discriminants), size=9, family="monospace", **left)
 
@@ -100,10 +87,27 @@ def _draw_components(axes: Axes, view: RecordView, record: Record) -> None:
     axes.set(xlabel="seconds from the first sample (high-passed)")
 
 
-def _draw_spectrogram(axes: Axes, time_s: np.ndarray, samples: np.ndarray, rate_hz: float) -> None:
-    padded = np.pad(samples, FRAME_SAMPLES // 2)
-    frames = np.lib.stride_tricks.sliding_window_view(padded, FRAME_SAMPLES)[::10]
+def _draw_frequencies(spectrogram: Axes, spectra: Axes, record: Record, row: Row, recipe: Recipe) -> None:
+    """Draw the spectrogram of the model's window and the noise before it, and the spectra of both."""
+    onset_s, window_s = row.onset_s or 0.0, recipe.delay_s + recipe.window_s
+    time_s, samples = shown_span(record, onset_s)
+    near = np.abs(time_s - onset_s - 0.4 * window_s) <= 0.6 * window_s
+    rate_hz = min(record.rate_hz, SPECTRA_RATE_HZ)
+    samples = resample(np.nan_to_num(samples[near]), record.rate_hz, rate_hz)
+    time_s = time_s[near][0] - onset_s + np.arange(len(samples)) / rate_hz
+
+    frames = np.lib.stride_tricks.sliding_window_view(np.pad(samples, FRAME_SAMPLES // 2), FRAME_SAMPLES)[
+        ::10
+    ]
     level = np.log10(np.abs(np.fft.rfft(frames * np.hanning(FRAME_SAMPLES), 512)).T + 1e-30)
     box = (time_s[0], time_s[-1], 0, rate_hz / 2)
-    axes.imshow(level, origin="lower", aspect="auto", extent=box, vmin=level.max() - 2, cmap="inferno")
-    axes.set(ylim=(0, 0.45 * rate_hz), xlabel="seconds after P", ylabel="Hz")
+    spectrogram.imshow(level, origin="lower", aspect="auto", extent=box, vmin=level.max() - 2, cmap="inferno")
+    spectrogram.set(ylim=(0, 0.45 * rate_hz), xlabel="seconds after P", ylabel="Hz")
+
+    ink = COLOURS.get(row.predicted, NEUTRAL)
+    for name, part, colour in (("after P", time_s >= 0, ink), ("noise", time_s < 0, "#999")):
+        frequency_hz, amplitude = spectrum(samples[part], rate_hz, FRAME_SAMPLES)
+        shown = (frequency_hz >= 1) & (frequency_hz <= 0.45 * rate_hz)
+        spectra.plot(frequency_hz[shown], np.log10(amplitude[shown] + 1e-30), color=colour, label=name)
+    spectra.set(xlabel="Hz", ylabel="log10 amplitude")
+    spectra.legend(frameon=False, fontsize=9)

@@ -47,7 +47,7 @@ class Table:
 def measures_table(
     methods: Mapping[str, Scores], level: str, names: Sequence[str] = BRIEF, independent: bool = True
 ) -> Table:
-    """``level`` is ``records`` or ``events``. If any was skipped, a column counts each as half an error."""
+    """Return the measures over ``records`` or ``events``, and one more if any of those was skipped."""
     measured: dict[str, Measures] = {name: getattr(scores, level) for name, scores in methods.items()}
     if any(measures.skipped for measures in measured.values()):
         names = [*names, "balanced_accuracy_with_skips"]

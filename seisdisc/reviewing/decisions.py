@@ -55,33 +55,37 @@ class Decisions:
         names = [folded_name(name) for name in layout.columns]
         added = [name for name in COLUMNS if name not in names]
         names += added
-        lines = {
-            id(row): cells + [""] * (len(names) - len(cells))
-            for row, cells in zip(self.rows, layout.cells.values(), strict=True)
-        }
+        lines = [cells + [""] * (len(names) - len(cells)) for cells in layout.cells.values()]
+        line_of = {id(row): line for row, line in zip(self.rows, lines, strict=True)}
         for number, (result, decision) in changes.items():
             rows = self._by_event.get(number, [])
-            for other in (row for row in rows if id(row) not in lines):
+            for other in (row for row in rows if id(row) not in line_of):
                 if other.label and decision.label not in ("", other.label):
                     raise UsageError(f"another table of this run calls it {other.type}; correct it there")
-            if not (keys := [id(row) for row in rows if id(row) in lines]):
-                keys, known = [-1 - number], _known_cells(result, layout.delimiter)
-                lines[keys[0]] = [known.get(name, "") for name in names]
+            if not (of_event := [line_of[id(row)] for row in rows if id(row) in line_of]):
+                known = _known_cells(result, layout.delimiter)
+                of_event = [[known.get(name, "") for name in names]]
+                lines += of_event
                 self._added.add(number)
-            for key in keys:
-                cells = lines[key]
-                new = _decided_cells(decision, names)
-                if self.has_moved(number, result) or not cells[names.index("time")]:
-                    new["time"] = _time_cell(result)
-                for name, cell in new.items():
-                    cells[names.index(name)] = cell
-                says_more = any(cell for name, cell in zip(names, cells, strict=False) if name not in COLUMNS)
-                if number in self._added and not (decision.type or decision.note or says_more):
-                    del lines[key]
-        self.file.write([layout.head(added), *map(layout.line, lines.values())])
+            for line in of_event:
+                self._fill(line, names, number, result, decision)
+        self.file.write([layout.head(added), *(layout.line(line) for line in lines if line)])
         for number, (result, _) in changes.items():
             self.accounts[number] = result.account
         self.read()
+
+    def _fill(
+        self, line: list[str], names: list[str], number: int, result: EventResult, decision: EventRow
+    ) -> None:
+        """Put the decision into a line. One that this review added is emptied once it says nothing."""
+        cells = _decided_cells(decision, names)
+        if self.has_moved(number, result) or not line[names.index("time")]:
+            cells["time"] = "" if (time := result.account.time) is None else format_time(time)
+        for name, cell in cells.items():
+            line[names.index(name)] = cell
+        says_more = any(cell for name, cell in zip(names, line, strict=False) if name not in COLUMNS)
+        if number in self._added and not (decision.type or decision.note or says_more):
+            line.clear()
 
     def has_moved(self, number: int, result: EventResult) -> bool:
         """Whether new picks have taken an event that has no origin away from the time in its row."""
@@ -103,7 +107,3 @@ def _known_cells(result: EventResult, delimiter: str) -> dict[str, str]:
     point, origin = "," if delimiter == ";" else ".", result.event.origin
     place = {name: format_number(getattr(origin, name)).replace(".", point) for name in PLACE}
     return place | {"event": as_text(result.event.id)}
-
-
-def _time_cell(result: EventResult) -> str:
-    return "" if (time := result.account.time) is None else format_time(time)

@@ -93,7 +93,7 @@ def changed_picks(picks: Picks, result: StationResult, record: Record, change: s
 
 
 def _timed_row(result: StationResult, record: Record, manual_s: float | None, saved: Row) -> Row:
-    """Return a row whose P, manual or else automatic, gives the time by which later runs find its event."""
+    """Return the station's row, with the manual P or else the picker's. Later runs match it by that time."""
     event, given = result.event, result.given
     row = Row(given.path, given.channel, event.id, origin=event.origin.time)
     if manual_s is not None:

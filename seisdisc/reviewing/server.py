@@ -28,10 +28,7 @@ Answer = dict[str, Any]
 
 @dataclass(frozen=True)
 class Sender:
-    """Who makes a request. ``seen`` is the revision that the tab showed when the analyst acted.
-
-    A request that says neither stands for a tab that was opened when the review began.
-    """
+    """The tab that makes a request, and the revision that it showed when the analyst acted."""
 
     tab: str = ""
     seen: int = 0

@@ -34,7 +34,7 @@ class Work:
 
 
 class Step(NamedTuple):
-    """A tab's change, which made this ``revision``, with the events' work ``before`` it."""
+    """A change that a tab can undo: the ``revision`` that it made, and the events' work ``before`` it."""
 
     revision: int
     before: dict[str, Work]
@@ -114,6 +114,7 @@ class ReviewState:
         self._dropped.clear()
 
     def _settled_contents(self) -> dict[TableFile, bytes]:
+        """Return the tables' bytes, once two readings in a row agree."""
         last = self._unreadable or self._contents
         for _ in range(10):
             if (contents := {file: file.read() for file in last}) == last:
@@ -142,10 +143,8 @@ class ReviewState:
         for event in changes:
             if any(revision > seen for by, revision in self._changed[event].items() if by != tab):
                 decision = self.work[event].decision
-                now, note = (
-                    decision.type or "undecided",
-                    decision.note and f", with the note “{decision.note}”",
-                )
+                now = decision.type or "undecided"
+                note = decision.note and f", with the note “{decision.note}”"
                 raise StaleView(f"{event} was changed elsewhere meanwhile, and is now {now}{note}")
         if picks := {self._numbers[e]: w.picks for e, w in changes.items() if w.picks != self.work[e].picks}:
             self._picks.save(picks)
@@ -163,6 +162,7 @@ class ReviewState:
             self._contents[self._decisions.file] = self._decisions.file.read()
 
     def _take_in(self, new: dict[str, Work], tab: str | None) -> None:
+        """Adopt the work that was read, note who changed it, and judge the events with new picks again."""
         old, self.work, moved = self.work, new, {}
         changed = [event for event in new if new[event] != old[event]]
         self.revision += bool(changed)
@@ -192,9 +192,10 @@ class ReviewState:
 
 
 def _put_back(old: Work, now: Work, replaced: Sequence[Work]) -> Work:
-    """Return the work with each part restored that is now missing, or is as the page had it earlier.
+    """Return the work as another program has saved it ``now``, with what it dropped of the ``old`` restored.
 
-    A type that a person corrects or clears in an editor keeps its ``decided_at``, and so is neither.
+    A type, note or pick was dropped if it is missing, or is back at a value that the page had ``replaced``.
+    A type that a person corrects or clears in an editor keeps its ``decided_at``, and so was not dropped.
     """
 
     def is_dropped(value: Any, earlier: Iterable[Any]) -> bool:

@@ -49,9 +49,10 @@ class Change(NamedTuple):
 
 
 class PicksTable:
-    """``rows`` is what the file holds. ``numbers`` names the rows of the inputs, and ``keys`` their records.
+    """``rows`` is what the file holds: the rows that a run has found, with the ``changes`` made to them.
 
-    Rows for other files are only carried along.
+    ``given`` has the saved rows, followed by the inputs' new ones. ``numbers`` are the places in it of this
+    run's inputs, and ``keys`` are the records found in those. Rows for other files are only carried along.
     """
 
     def __init__(self, file: TableFile | None, inputs: Inputs) -> None:
@@ -60,7 +61,7 @@ class PicksTable:
         saved = self._text.rows if self._text else []
         self.given, self.numbers = _with_inputs(saved, inputs.rows)
         self._moved = [row for row in self.given[: len(saved)] if row.is_reviewed and _is_gone(row)]
-        self.keys: dict[Key, None] = {}
+        self.keys: set[Key] = set()
         self.changes: list[Change] = []
         self._saved_rows, self._saved_work = len(saved), _work_in(row for row in saved if row.derived)
         self._found = {(n, 0, row.channel): row for n, row in enumerate(self.given[: len(saved)])}
@@ -91,7 +92,8 @@ class PicksTable:
                 self._found.pop(first, None)
             key = number, turns[number, row.channel], row.channel
             turns[number, row.channel] += 1
-            self._found[key], self.keys[key], self._sources[key] = row, None, result.event
+            self._found[key], self._sources[key] = row, result.event
+            self.keys.add(key)
         self._found = found = dict(sorted(self._found.items()))
         self._events = {found[keys[0]].event: keys for keys in split_by(found, lambda key: found[key].event)}
         for keys in (keys for event, keys in self._events.items() if event):
@@ -99,10 +101,7 @@ class PicksTable:
             if len(labels) == 1:  # The table's label stands for the whole event, whatever an input says.
                 found |= _labelled(found, keys, labels.pop())
         self._apply_changes()
-        self._keep_unmatched_work()
-
-    def _keep_unmatched_work(self) -> None:
-        """Keep a copy of the table if an analyst's row gives way to another event's, in a replaced file."""
+        # A file may have been replaced by another event's, so that an analyst's row has given way.
         if self.file and not self.file.set_aside and self._saved_work - _work_in(self._found.values()):
             self.file.keep_copy(self.file.read(), "earlier")
 
@@ -182,7 +181,7 @@ class PicksTable:
         return self.changes.pop()
 
     def save(self) -> None:
-        """Only the rows that have changed since the last save are formatted again."""
+        """Write the whole table. Only the rows that have changed since the last save are formatted again."""
         if self.file and self._text:
             head = self._text.head(list(self.rows.values()))
             for key, row in self.rows.items():
@@ -291,14 +290,15 @@ def _offered(row: Row) -> Row:
 
 
 def _merged(saved: list[Row], offered: list[Row]) -> list[Row]:
-    """Merge one file's rows. The analyst may have changed a label, an onset or a rejection."""
+    """Merge one file's saved rows with an input's. The saved labels, picks and rejections stand."""
     if len(saved) == len(offered) == 1 and saved[0].given_event and _is_same_event(saved[0], offered[0]):
         offered = [replace(offered[0], event=saved[0].event)]
     merged = merge_rows([replace(row, label="") for row in saved], offered)
     for place, row in enumerate(saved):
         rejected = row.rejected if row.is_hand_picked else merged[place].rejected
         merged[place] = replace(merged[place], label=row.label or merged[place].label, rejected=rejected)
-    # A row with no event id, whose onset has been moved since, is known by its origin or by the rows' count.
+    # An input's row with no event id matches nothing once the analyst has moved its onset. It is new only if
+    # its origin is new or, with no origin, if the input has more rows for the station than the table has.
     origins = {(station, row.origin) for row in saved for station in ("", station_of(row.channel))}
     missing = Counter(station_of(row.channel) for row in offered)
     missing.subtract([*(station_of(row.channel) for row in saved), *[""] * len({row.event for row in saved})])

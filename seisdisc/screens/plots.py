@@ -38,6 +38,7 @@ class Waveform:
         (self._origin,) = axes.plot([], [], "D", color=INK, markersize=6, markeredgewidth=0, transform=top)
 
     def show_outline(self, envelope: Series, view: View) -> None:
+        """Draw the envelope of a whole long record, and underline the part that the overview shows."""
         time_s, shown_s = envelope[0], view.traces[0][0]
         self._show([(time_s, 1.7 * np.sqrt(envelope[1] / peak(envelope[1])) - 1)], 0, view.record.duration_s)
         self._frame.set(x=shown_s[0], width=shown_s[-1] - shown_s[0], height=0.12)
@@ -48,7 +49,7 @@ class Waveform:
         self._frame.set(x=view.left_s, width=view.width_s)
 
     def show_zoom(self, view: View) -> None:
-        """The vertical is scaled for the first motion of P. The horizontals are smaller, and show S whole."""
+        """Scale the vertical to show the first motion of P, and the horizontals to show S unclipped."""
         left_s, right_s = view.left_s, view.left_s + view.width_s
         (time_s, samples), *horizontals = (_between(trace, left_s, right_s) for trace in view.traces)
         early = samples[: len(samples) // 3]
@@ -68,7 +69,7 @@ class Waveform:
         self._s_pick.set(xdata=[row.s_onset_s or 0] * 2, visible=row.s_onset_s is not None, linestyle=dashes)
 
     def mark_event(self, origin_s: Sequence[float], others_s: Sequence[float]) -> None:
-        """The origin and the other stations' onsets say which of several arrivals is this event's."""
+        """Mark the origin and the other stations' onsets, which tell this event's arrival from others."""
         self._origin.set_data(origin_s, [0.96] * len(origin_s))
         self._others.set_data(others_s, [1] * len(others_s))
 

@@ -1,4 +1,4 @@
-"""The one screen of a session, on any Matplotlib canvas: keys and clicks in, a fresh picture out."""
+"""The picker's screen, on any Matplotlib canvas. It handles keys and clicks, and redraws after each."""
 
 import math
 import os
@@ -104,7 +104,7 @@ class Layout:
 
 
 class Screen:
-    """Whoever shows the figure calls ``tick`` now and then, and ends the session in ``on_quit``."""
+    """A session drawn on a figure. The front end calls ``tick`` often, and closes in ``on_quit``."""
 
     def __init__(self, session: Session, figure: Figure, on_quit: Callable[[], None]) -> None:
         self.session, self.figure, self._on_quit = session, figure, on_quit
@@ -159,6 +159,7 @@ class Screen:
         self.figure.canvas.draw_idle()
 
     def _is_unseen(self, aimed: bool) -> bool:
+        """Whether the analyst still sees another record or, for an act ``aimed`` at a time, another zoom."""
         seen = self.seen or self.scene
         return seen != self.scene if aimed else seen.key != self.scene.key
 
@@ -168,7 +169,7 @@ class Screen:
         return 0 <= onset_s < self.session.record.duration_s and self.view.follow(onset_s)
 
     def _on_key(self, event: Any) -> None:
-        """Shift alone makes a capital, whatever Caps Lock says. Qt sees to that itself."""
+        """Handle a key. Only Shift makes a capital, so that Caps Lock cannot label an event by accident."""
         key, raw = event.key, event.guiEvent
         if key and len(key) == 1 and (isinstance(raw, dict) or isinstance(getattr(raw, "state", None), int)):
             shifted = raw.get("shiftKey") if isinstance(raw, dict) else raw.state & 1
@@ -219,6 +220,7 @@ class Screen:
         return event.xdata if event.inaxes in (self.layout.overview.axes, self.layout.zoom.axes) else None
 
     def _run(self, action: keys.Action | None) -> None:
+        """Do the action, show its message or its error, and redraw."""
         session, message = self.session, self.layout.message
         onset_s = session.row.onset_s
         try:

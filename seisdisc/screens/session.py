@@ -34,9 +34,10 @@ REJECTED = "This record is rejected, and stays so. Press r to take that back."
 
 
 class Session:
-    """Methods that a key calls return a sentence on what they did, and never wait for files to be read.
+    """An analyst's way through the records. ``queue`` lists those that can be shown so far.
 
-    ``queue`` lists the records that can be shown so far.
+    A large session opens on its first rows, while a thread reads all the files. The methods that keys call
+    never wait for that thread, and return the message to show.
     """
 
     record: Record
@@ -58,18 +59,10 @@ class Session:
     def start(self, label: bool = False, least_certain: bool = False) -> bool:
         """Open the first record that is still to do. False if no file holds one that can be shown."""
         self.hides_verdict = self.wants_labels = label
-        table, self.least_certain = self.table, least_certain
-        beside = {path for row in table.given for path in row.other_files}
-        to_do = [n for n in table.numbers if self.is_pending(r := table.given[n]) and r.path not in beside]
-        # Show a few at once, while all are being read. A catalogue's events need all the files first.
-        if to_do and len(table.numbers) > 3 * FIRST_ROWS and self.options.catalog is None:
-            to_do.sort(key=lambda number: self._certainty(table.given[number]))
-            first = sorted(to_do[:FIRST_ROWS])
-            with suppress(InputError):  # These few may hold no waveform.
-                done = table.run(first, replace(self.options, progress=None))
-                of_files = () if done.summary.scan else done.stations  # A scan needs all the files too.
-                table.update((each for each in of_files if _can_be_picked(record_row(each))), first)
-                self._fill_queue()
+        self.least_certain = least_certain
+        if len(self.table.numbers) > 3 * FIRST_ROWS and self.options.catalog is None:
+            with suppress(InputError):  # The first rows may hold no waveform.
+                self._read_first_rows()
         under_way = threading.Event()
         threading.Thread(target=self._read_all, args=(under_way,), daemon=True).start()
         under_way.wait()  # The workers are forked: they must inherit no window, socket or half-done import.
@@ -77,6 +70,18 @@ class Session:
             return True
         self._wait_for_reading()
         return self._go(range(len(self.queue)), self.is_pending) or self._go(range(len(self.queue)))
+
+    def _read_first_rows(self) -> None:
+        """Queue a few records to start on. A catalogue's events and a scan's need all the files instead."""
+        table = self.table
+        beside = {path for row in table.given for path in row.other_files}
+        to_do = [n for n in table.numbers if self.is_pending(r := table.given[n]) and r.path not in beside]
+        to_do.sort(key=lambda number: self._certainty(table.given[number]))
+        if first := sorted(to_do[:FIRST_ROWS]):
+            done = table.run(first, replace(self.options, progress=None))
+            stations = () if done.summary.scan else done.stations
+            table.update((each for each in stations if _can_be_picked(record_row(each))), first)
+            self._fill_queue()
 
     def _wait_for_reading(self) -> None:
         while wait([self.reading], timeout=0.1).not_done:
@@ -120,7 +125,7 @@ class Session:
             under_way.set()
 
     def _fill_queue(self) -> None:
-        """Order the records. The one on the screen stays there, and in a ranking so do those before it."""
+        """Order the records, keeping the current one. With --least-certain, those passed stay in front."""
         rows, shown = self.table.rows, self.queue[: self.position + 1] if hasattr(self, "record") else []
         known = set(self.table.keys)
         if self.share_read is not None:  # The work of an earlier session needs no reading.
@@ -132,7 +137,7 @@ class Session:
         self.position = self.queue.index(shown[-1]) if shown else 0
 
     def _certainty(self, row: Row) -> float:
-        """Return the key for --least-certain: lowest with no onset, highest for a person's or a header's."""
+        """Return the sort key for --least-certain. A missing onset comes first, and a given one last."""
         if not self.least_certain:
             return 0.0
         return -(row.onset_uncertainty_s or 0.0) if row.has_onset else -math.inf
@@ -143,7 +148,7 @@ class Session:
             row = self.table.rows[self.queue[position]]
             if wanted(row) and (record := self._read(row.path, row.channel, row.other_files)):
                 self.position, self.record = position, record
-                self.table.keys.setdefault(self.key)  # Its row must stay when the other files are taken in.
+                self.table.keys.add(self.key)  # Its row must stay when the other files are taken in.
                 return True
         return False
 
@@ -202,11 +207,12 @@ class Session:
         self.finish_reading()
         if self._go(range(self.position + by, len(self.queue) if by > 0 else -1, by)):
             return ""
-        if by > 0:
-            return STILL_READING if self.unread else "This is the last record."
-        return "This is the first record."
+        if by < 0:
+            return "This is the first record."
+        return STILL_READING if self.unread else "This is the last record."
 
     def jump(self, share: float) -> str:
+        """Go to the record at this share of the whole session, from 0 to 1."""
         self.finish_reading()
         wanted = max(int(share * (len(self.queue) + self.unread)), 0)
         target = min(wanted, len(self.queue) - 1)
@@ -316,6 +322,7 @@ class Session:
         return replace(row, status=Status.OK, reason=NO_REASON)
 
     def _go_on(self, done: str) -> str:
+        """Go to the next record that is still to do, and return the message ``done`` with any more to say."""
         self.finish_reading()
         behind = () if self.unread else range(self.position)
         if self._go(chain(range(self.position + 1, len(self.queue)), behind), self.is_pending):

@@ -17,7 +17,7 @@ PATIENCE_S = 0.5  # The workers of a killed session share its lock for a moment 
 class TableFile:
     """Holds the table's lock until closed. The system releases it if the process is killed.
 
-    ``set_aside`` names the copies of versions that would else have been overwritten.
+    ``set_aside`` names the copies that were kept of the table, so that no work was overwritten.
     """
 
     def __init__(self, path: StrPath) -> None:

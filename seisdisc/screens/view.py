@@ -20,7 +20,7 @@ Series = tuple[np.ndarray, np.ndarray]  # Times in seconds from the vertical's f
 
 
 class View:
-    """Each record opens under its clearest filter until the analyst chooses one. The zoom's width stays."""
+    """Each record opens under its clearest filter, until the analyst chooses one, and at the last zoom."""
 
     record: Record
     envelope: Series | None
