@@ -217,6 +217,17 @@ def test_picking_into_a_folders_manifest_loses_none_of_its_picks(pick_by_hand, t
     assert row["onset"] == "11.5" or UTCDateTime(row["onset_time"]) == START + 11.5
 
 
+def test_a_collected_manual_pick_comes_back_as_the_catalogues(pick_by_hand, tmp_path, table):
+    write(tmp_path / "one.mseed", trace(12))
+    table.write_text(
+        "path,onset,onset_source,start,catalog_pick,catalog_pick_mode,catalog_label\n"
+        f"one.mseed,11.5,manual,{START},{START + 11.5},manual,explosion\n"
+    )
+    assert pick_by_hand("right right", table).records[0].is_hand_picked
+    (row,) = pick_by_hand("c", table).records
+    assert (row.onset_s, row.onset_source, row.is_hand_picked) == (11.5, "manual", False)
+
+
 def test_no_key_waits_for_the_reading_and_earlier_work_shows_at_once(pick_by_hand, request, events, table):
     def analyst(screen):
         assert shown(screen) == "b/ONE" and text(screen.layout.progress).endswith("2 done")
