@@ -57,7 +57,7 @@ def make_sets(rng, pools, count):
             for frame in (int(onset + rng.normal(0, 1)), int(onset + rng.uniform(-3, 5))):
                 if phase == P and weight == 1 and BEFORE <= frame <= examples.FRAMES - AFTER:
                     samples = excerpt[(frame - BEFORE) * hop : (frame + AFTER + HISTORY) * hop]
-                    energy = energy_over_noise([samples], BEFORE + AFTER, FINE)
+                    energy = energy_over_noise(samples[None], BEFORE + AFTER, FINE)
                     fine_levels.append(as_levels(energy)[0].astype(np.float16))
                     moments.append((onset - frame + BEFORE) * FINE_STEPS / (BEFORE + AFTER))
     sets = (levels, targets.clip(0, 1), labelled), (np.array(fine_levels), np.array(moments, np.float32))

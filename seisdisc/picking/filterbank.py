@@ -4,12 +4,14 @@ The filters are defined in seconds and sampled at the record's own rate, so noth
 Energy over noise does not depend on gain, polarity, offset or instrument.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
+from seisdisc.core.arrays import unfolded
+from seisdisc.core.grouping import even_parts
 from seisdisc.core.record import Record
 from seisdisc.processing.despike import remove_spikes
 
@@ -21,6 +23,7 @@ STRETCH_MEAN = np.full(8, 1 / 8, np.float32)
 QUIET_SHARE = 1 / 6
 LEVEL_SCALE = 0.3  # keeps the networks' inputs near one
 LEVELS_PER_DECADE = LEVEL_SCALE * np.log(100)  # of amplitude
+FRAMES_AT_ONCE = 512  # whose samples still fit the processor's cache
 ROUNDING = 1e-16  # energy that float32 leaves of nothing, in samples of size one
 
 
@@ -96,19 +99,16 @@ def cut_excerpts(starts: Sequence[tuple[Record, int]], frames: int, hop: int) ->
     return excerpts
 
 
-def energy_over_noise(excerpts: Iterable[np.ndarray], frames: int, bank: FilterBank) -> np.ndarray:
+def energy_over_noise(excerpts: np.ndarray, frames: int, bank: FilterBank) -> np.ndarray:
     """Return an array of excerpts by readings by bands, which is NaN in gaps.
 
-    Excerpts are as ``cut_excerpts`` gives them, each at its own rate. Bands past the Nyquist frequency read
-    zero, and so does one more band after the last.
+    Excerpts are as ``cut_excerpts`` gives them. Bands past the Nyquist frequency read zero, and so does one
+    more band after the last.
     """
-    rows, columns = list(excerpts), len(bank.filters) + 1
-    count = len(rows)
+    count, hop, columns = len(excerpts), excerpts.shape[1] // (HISTORY + frames), len(bank.filters) + 1
     parts = np.empty((count, 2, frames, bank.readings * columns), np.float32)
-    for samples, out in zip(rows, parts, strict=True):
-        hop = len(samples) // (HISTORY + frames)
-        windows = np.ndarray((frames, (HISTORY + 1) * hop), np.float32, samples, 0, (4 * hop, 4))
-        np.matmul(windows.copy(), _kernels(hop, bank), out)
+    for some in even_parts(count, max(FRAMES_AT_ONCE // frames, 1)):
+        np.matmul(unfolded(excerpts[some, None], (HISTORY + 1) * hop, hop), _kernels(hop, bank), parts[some])
     parts *= parts
     energy = (parts[:, 0] + parts[:, 1]).reshape(count, -1, len(STRETCH_MEAN), columns)
 

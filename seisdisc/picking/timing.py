@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from seisdisc.core.event import Pick
-from seisdisc.core.grouping import even_parts
+from seisdisc.core.grouping import in_stacks
 from seisdisc.core.reasons import Flag
 from seisdisc.core.row import OnsetSource
 from seisdisc.picking.detection import Detection
@@ -25,13 +25,13 @@ QUANTILES = np.array([0.16, 0.5, 0.84])
 def refine(detections: Sequence[Detection | None]) -> list[Pick | None]:
     """Time each detection to the sample."""
     present = [each for each in detections if each]
-    picks = (pick for part in even_parts(len(present), REFINED_AT_ONCE) for pick in _refine(present[part]))
+    picks = iter(in_stacks(present, lambda each: len(each.samples), lambda _: REFINED_AT_ONCE, _refine))
     return [next(picks) if each else None for each in detections]
 
 
-def _refine(detections: Sequence[Detection]) -> Iterator[Pick]:
-    """Yield the medians of the two networks' joint probability."""
-    energy = energy_over_noise([each.samples for each in detections], BEFORE + AFTER, FINE)
+def _refine(detections: Sequence[Detection], _length: int) -> Iterator[Pick]:
+    """Yield the medians of the two networks' joint probability, for detections of one rate."""
+    energy = energy_over_noise(np.array([each.samples for each in detections]), BEFORE + AFTER, FINE)
     fine = scores("fine", as_levels(energy))
     # The coarse network has seen the whole event, and knows better which of two rises is P.
     # It has also seen what the fine one has, so it gets half the weight.

@@ -25,7 +25,6 @@ from seisdisc.recipes.quality import LOW_SNR, has_dropout, looks_teleseismic, si
 from seisdisc.recipes.regional import REGIONAL_RECIPE, measure_regional
 
 AT_ONCE = 96  # windows that are measured together, which bounds the memory
-ASSESSED_AT_ONCE = 32  # whose layers still fit the processor's cache
 NOTHING_BEFORE_ONSET = Reason.DOUBTFUL_ONSET.because(
     "too little comes before the automatic onset to tell P from S; if it is P, give or pick it"
 )
@@ -130,9 +129,8 @@ def _measure_regional(job: Job, stations: list[Measurement], windows: list[np.nd
 
 def _assess(model: Model, stations: list[Measurement], features: np.ndarray) -> None:
     """Note each record's log odds, and why it may not vote if it may not."""
-    parts = (model.assess_and_name(features[part]) for part in even_parts(len(stations), ASSESSED_AT_ONCE))
-    assessed = (row for a, b, names in parts for row in zip(a.tolist(), b.tolist(), names, strict=True))
-    for each, (odds, score, name) in zip(stations, assessed, strict=True):
+    log_odds, novelty, names = model.assess_and_name(features)
+    for each, odds, score, name in zip(stations, log_odds.tolist(), novelty.tolist(), names, strict=True):
         each.log_odds = odds
         each.doubt(objection(model, each.given.distance_km, each.flags, score))
         # A triggered record may start in P. Its onset is then a later phase, and S seems to be missing.

@@ -15,7 +15,7 @@ RATIO = 3.0  # How much larger a glitch's first and last steps are than any step
 REACH = 32  # How many samples on each side are "around it".
 CALM = 5  # How many of those must be calm in any case.
 FORGIVEN = 4  # How many steps further off may belong to other glitches.
-BLOCK = 32
+BLOCK = 32  # a power of two
 PASSES = 3  # Each pass takes one glitch from a block.
 
 _AROUND = np.arange(-REACH, REACH + 1)
@@ -57,8 +57,10 @@ def _suspect_steps(stack: np.ndarray) -> list[tuple[int, int, float]]:
     np.subtract(stack[:, 1:], stack[:, :-1], out=padded[:, BLOCK : BLOCK + length])
     steps = np.abs(padded, out=padded).ravel()
 
-    peaks = np.zeros(len(steps) // BLOCK + 4)
-    np.fmax(np.fmax.reduceat(steps, np.arange(0, len(steps), BLOCK)), 0, out=peaks[2:-2])
+    peaks, largest = np.zeros(len(steps) // BLOCK + 4), steps
+    while len(largest) > len(peaks) - 4:  # Halving is twice as fast as a maximum over each block.
+        largest = np.fmax(largest[::2], largest[1::2])
+    np.fmax(largest, 0, out=peaks[2:-2])
     calmer = np.minimum(peaks[1:], peaks[:-1])  # A spike can straddle two blocks.
     (blocks,) = (peaks[2:-2] > RATIO * np.maximum(calmer[:-3], calmer[3:])).nonzero()
     places = BLOCK * blocks + np.fmax(steps.reshape(-1, BLOCK)[blocks], 0).argmax(axis=1)
