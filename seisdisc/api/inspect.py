@@ -30,7 +30,7 @@ from seisdisc.pipeline.sources import find_events
 from seisdisc.pipeline.summary import Summary
 from seisdisc.pipeline.views import RecordView, view_of
 from seisdisc.pipeline.workers import Workers
-from seisdisc.processing.select_vertical import ChannelReport, report_channels
+from seisdisc.processing.channel_report import ChannelReport, report_channels
 from seisdisc.reports.explanation import explain
 
 MOST_EVENTS = 50

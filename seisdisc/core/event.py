@@ -174,8 +174,7 @@ class Event:
         return Account((self.id, *(self.catalog.names if self.catalog else ())), self.origin, self.span)
 
 
-@dataclass(frozen=True, slots=True)
-class Station:
+class Station(NamedTuple):
     """One station's record of an event, or why there is none.
 
     ``code`` is the same for all the records that share one vote. The record starts ``offset_s`` after the

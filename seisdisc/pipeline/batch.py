@@ -1,8 +1,8 @@
 """What a worker does with one batch of events: read the stations, measure them, and keep one record each."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from seisdisc.association.headers import headers_of
 from seisdisc.association.stations import StationFiles, list_stations, read_station
@@ -24,8 +24,7 @@ GROUP_STATIONS, GROUP_BYTES = 128, 12_000_000  # of one event, picked together
 CUT_BYTES = 40_000  # stands for the part of a long file that is read for one event
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     """Whole events, or files whose headers are wanted. Paths open from ``folder``, or name ``streams``."""
 
     folder: str

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from seisdisc.association.analysts_picks import take_out_moved_rows, with_picks
 from seisdisc.association.catalog import with_catalog
@@ -31,8 +31,7 @@ from seisdisc.pipeline.workers import Workers
 HEADER_FILES = 128
 
 
-@dataclass(frozen=True)
-class FoundEvents:
+class FoundEvents(NamedTuple):
     """``decisions`` are the rows of tables of events. ``passed_over`` counts the files that are no waveforms,
     and ``unneeded`` those that hold no wanted event."""
 

@@ -7,7 +7,6 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
-from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from itertools import tee
@@ -61,17 +60,17 @@ class Workers:
         paths, crashing = set(batch.paths).union(*of_events), set()
         for path in sorted(paths):
             events = [event for event, read in zip(batch.events, of_events, strict=True) if path in read]
-            alone = replace(batch, events=events, paths=[path], crashing=frozenset(paths - {path}))
+            alone = batch._replace(events=events, paths=[path], crashing=frozenset(paths - {path}))
             try:
                 self._submit(task if events else read_headers, alone).result()
             except self.deaths:
                 self._recover()
                 crashing.add(path)
         try:
-            return self._submit(task, replace(batch, crashing=frozenset(crashing))).result()
+            return self._submit(task, batch._replace(crashing=frozenset(crashing))).result()
         except self.deaths:
             self._recover()
-            return task(self.job, replace(batch, crashing=frozenset(paths)))
+            return task(self.job, batch._replace(crashing=frozenset(paths)))
 
     def _submit(self, task: Task[Result], batch: Batch) -> "Future[Result]":
         future: Future[Result] = Future()
@@ -153,7 +152,7 @@ class DaskWorkers(Workers):
         self._job = self._client.submit(partial(_same, job), pure=False)
 
     def _submit(self, task: Task[Result], batch: Batch) -> "Future[Result]":
-        # Within a partial, Dask does not take the batch's dataclasses and lists apart.
+        # Within a partial, Dask does not take the batch's tuples and lists apart.
         return self._executor.submit(partial(_do, task, batch), self._job, key=os.urandom(16).hex())
 
     def close(self) -> None:

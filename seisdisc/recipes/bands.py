@@ -1,7 +1,7 @@
 """Power by frequency band and time, from one FFT of each window."""
 
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,7 @@ from seisdisc.processing.framing import FRAME_SAMPLES, LEAD_SAMPLES, WINDOW_SAMP
 TINY = 1e-20
 
 
-@dataclass(frozen=True)
-class BandPower:
+class BandPower(NamedTuple):
     """``window`` is records by bands by frames, ``noise`` records by bands.
 
     Frames past a short record's end hold the noise level. Where nothing precedes the onset,

@@ -1,9 +1,8 @@
 """The measurements that an analyst trusts: the P/S ratio, scallops in the spectrum, and Rg."""
 
 import math
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,8 +50,7 @@ REGIONAL_RANGES = {
 """As ``python -m benchmarks.regional ranges`` measures them. Each quarry has its own ``scallop_hz``."""
 
 
-@dataclass(frozen=True)
-class Discriminants:
+class Discriminants(NamedTuple):
     """One value a record, NaN where it cannot be measured. ``DESCRIPTIONS`` says what each means.
 
     ``ps_by_band`` is records by ``RATIO_BANDS_HZ``. ``windows_s`` holds the start and end of P, S and Rg,

@@ -1,7 +1,7 @@
 """The features of a record at 200 to 2,000 km: its envelopes, measured where each phase is due."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -70,8 +70,7 @@ class RegionalRecipe(VerticalRecipe):
 REGIONAL_RECIPE = RegionalRecipe(spikes_only=False)
 
 
-@dataclass(frozen=True)
-class RegionalMeasures:
+class RegionalMeasures(NamedTuple):
     """``power`` and ``discriminants`` are those of the vertical.
 
     ``lacks_s`` marks records in which no S stands clear of the noise and of the coda of P.

@@ -32,8 +32,8 @@ class VerticalRecipe(SpectrumFraming, Recipe):
     def columns(self) -> list[str]:
         starts_s = self.delay_s + np.array(self.slice_edges[:-1]) * self.frame_samples / self.rate_hz
         in_slice, in_bin = self.grid_names
-        envelopes = [f"{name}_{start_s:.5g}s" for start_s in starts_s for name in in_slice]
-        return envelopes + [f"{name}_{hz:.4g}hz" for hz in self.bins_hz for name in in_bin]
+        envelopes = [f"{name}_{start_s:.5g}s" for start_s in starts_s.tolist() for name in in_slice]
+        return envelopes + [f"{name}_{hz:.4g}hz" for hz in self.bins_hz.tolist() for name in in_bin]
 
     def features(self, windows: np.ndarray, power: BandPower | None = None) -> np.ndarray:
         power = power or band_power(windows, self)

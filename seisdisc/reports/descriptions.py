@@ -11,8 +11,8 @@ from seisdisc.core.row import Row, Status
 from seisdisc.io.cells import format_time
 from seisdisc.models.model import Model
 from seisdisc.pipeline.views import RecordView
+from seisdisc.processing.channel_report import ChannelReport
 from seisdisc.processing.framing import WINDOW_SAMPLES
-from seisdisc.processing.select_vertical import ChannelReport
 from seisdisc.recipes.recipe import Recipe
 from seisdisc.reports.explanation import has_voted, station_name, station_votes
 from seisdisc.reports.numbers import describe_discriminants, shown_probability, shown_verdict
