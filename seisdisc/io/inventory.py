@@ -6,7 +6,7 @@ import math
 import os
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -94,6 +94,11 @@ class Inventory:
             if is_running and (epoch.network in (network, "") or not network):
                 return epoch
         return None
+
+    def places(self, stations: Iterable[str], time: float) -> dict[str, tuple[float, float]]:
+        """Return where the stations stood at a time, or else at any. Programs write 0, 0 for no place."""
+        epochs = ((name, self.epoch(name, time) or self.epoch(name, None)) for name in stations)
+        return {name: (e.latitude, e.longitude) for name, e in epochs if e and (e.latitude or e.longitude)}
 
     def distance_km(self, origin: Origin, station: str) -> float | None:
         """Return the distance from the epicentre to a station, if both places are known."""

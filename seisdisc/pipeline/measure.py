@@ -76,8 +76,8 @@ def _usable(
 
 def _missing_s(each: Measurement) -> Unusable | None:
     """Return why a short record is of no use, if its S pick or its distance shows that it ends too soon."""
-    held_s, s_onset_s = each.record.duration_s - each.onset_s, each.pick and each.pick.s_onset_s
-    lag_s = s_onset_s - each.onset_s if s_onset_s else S_LAG_OVER_TRAVEL * p_travel_s(each.distance_km)
+    held_s = each.record.duration_s - each.onset_s
+    lag_s = S_LAG_OVER_TRAVEL * p_travel_s(each.distance_km) if math.isnan(each.s_lag_s) else each.s_lag_s
     if not ends_before_s(held_s, lag_s):
         return None
     return Unusable(
@@ -95,8 +95,7 @@ def _measure_local(job: Job, stations: list[Measurement], windows: list[np.ndarr
     features = job.recipe.station_features(samples, np.array([each.located_km for each in stations]), power)
     if job.keep == "features" and not job.model:
         return _keep(stations, features)
-    picks_s = np.array([(each.onset_s, each.pick and each.pick.s_onset_s) for each in stations], float)
-    distance_km, lag_s = np.array([each.distance_km for each in stations]), picks_s[:, 1] - picks_s[:, 0]
+    distance_km, lag_s = np.array([(each.distance_km, each.s_lag_s) for each in stations]).T
     found = measure_discriminants(power, job.recipe, distance_km, lag_s, features)
     _note_results(job, stations, samples, features, found)
     if job.model:
@@ -105,7 +104,7 @@ def _measure_local(job: Job, stations: list[Measurement], windows: list[np.ndarr
             each.doubt(TELESEISMIC)
             each.log_odds, each.looks_like = 0.0, "distant"
         # By its S such a record is regional, whatever its origin says, and the window holds mostly P.
-        for each in compress(stations, lag_s > REGIONAL_LAG_S):
+        for each in compress(stations, np.fmax(lag_s, [s.implied_lag_s for s in stations]) > REGIONAL_LAG_S):
             if job.model.regional and (each.log_odds or 0) > 0:
                 each.doubt(LATE_S)
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from seisdisc.core.record import Record
 from seisdisc.core.results import StationResult, station_distance_km
 from seisdisc.core.row import OnsetSource
 from seisdisc.core.same_event import LOCAL_TRAVEL_S
-from seisdisc.core.travel_times import distance_from_travel_km
+from seisdisc.core.travel_times import S_LAG_OVER_TRAVEL, distance_from_travel_km
 from seisdisc.io.edits import with_edited_onset
 from seisdisc.picking.automatic import Search
 from seisdisc.picking.checks import doubt, is_in_stronger_coda
@@ -38,6 +39,8 @@ class Measurement:
     flags: tuple[Flag, ...] = ()
     pick: Pick | None = None
     travel_km: float | None = None
+    implied_lag_s: float = math.nan
+    """S minus P as the event's other stations imply it, where this one has no S and no distance."""
     confirms_origin: bool = False
     snr: float | None = None
     log_odds: float | None = None
@@ -53,6 +56,13 @@ class Measurement:
     @property
     def onset_s(self) -> float:
         return self.pick.onset_s if self.pick else math.nan
+
+    @property
+    def s_lag_s(self) -> float:
+        """S minus P as picked, or NaN."""
+        return (
+            math.nan if not self.pick or self.pick.s_onset_s is None else self.pick.s_onset_s - self.onset_s
+        )
 
     @property
     def located_km(self) -> float:
@@ -122,6 +132,7 @@ def pick_onsets(job: Job, measurements: Sequence[Measurement]) -> list[Measureme
     picked = [each for each in readable if each.pick]
     for of_event in split_by(picked, lambda each: id(each.station.event)):
         _check_origin(of_event)
+        _share_s_lags(of_event)
     return picked
 
 
@@ -158,6 +169,15 @@ def _search(each: Measurement) -> Search:
     distance_km = None if may_lack_seconds(event.origin.time) else each.given.distance_km
     is_scanned = each.station.is_cut and each.given.has_onset and each.given.onset_source == OnsetSource.AUTO
     return Search(each.record, None if is_suspect else origin_s, distance_km, event.id, is_scanned)
+
+
+def _share_s_lags(measurements: Sequence[Measurement]) -> None:
+    """Each station's S minus P gives the origin time, and so the lag of S at the stations that lack one."""
+    onsets = [(each, each.record.start + each.onset_s) for each in measurements if each.record.start]
+    if origins := [time - each.s_lag_s / S_LAG_OVER_TRAVEL for each, time in onsets if each.s_lag_s > 0]:
+        for each, time in onsets:
+            if math.isnan(each.distance_km):
+                each.implied_lag_s = S_LAG_OVER_TRAVEL * (time - median(origins))
 
 
 def _check_origin(measurements: Sequence[Measurement]) -> None:

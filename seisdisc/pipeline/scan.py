@@ -7,6 +7,7 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import accumulate, groupby
 
 from seisdisc.association.events import split_off_continuous
@@ -23,7 +24,6 @@ from seisdisc.core.record import Span
 from seisdisc.core.release import VERSION
 from seisdisc.core.row import Row, Status
 from seisdisc.io.inputs import Inputs
-from seisdisc.io.inventory import Inventory
 from seisdisc.io.read import stamp
 from seisdisc.pipeline.batch import Batch
 from seisdisc.pipeline.job import Job
@@ -93,9 +93,9 @@ def scan(
                 options.report("Scanning", done, len(tasks))
             yield from sorted(found, key=lambda pick: pick.time)
 
-    places = _places(tasks, job.inventory)
+    places_at = partial(job.inventory.places, {station for _, station in tasks})
     events, names = [], Counter[str]()
-    for found in associate(picks(), places, coverage.recording):
+    for found in associate(picks(), places_at, coverage.recording):
         if job.within[0] <= found.time < job.within[1]:
             names[name := time_name(math.floor(found.time))] += 1
             events.append(_event(found, name if names[name] == 1 else f"{name}#{names[name]}", index, job))
@@ -105,7 +105,7 @@ def scan(
         for station, spans in coverage.live.items()
     }
     stations = [station for station, seconds in live_s.items() if seconds]
-    unplaced = sorted(set(stations) - places.keys()) if job.inventory else []
+    unplaced = sorted(set(stations) - places_at(0.0).keys()) if job.inventory else []
     skipped = [Row(path, status=Status.SKIPPED, reason=reason) for path, reason in coverage.faults.items()]
     return events, ScanSummary(len(stations), sum(live_s.values()) / 3600, unplaced, skipped)
 
@@ -122,16 +122,6 @@ def _tasks(stretches: Sequence[Stretch], within: Span) -> list[tuple[Span, str]]
         for station in stretch.header.stations
     }
     return sorted(tasks)
-
-
-def _places(tasks: Sequence[tuple[Span, str]], inventory: Inventory) -> dict[str, tuple[float, float]]:
-    """Return where each station stood when its data begin. Programs write 0, 0 for a place that they lack."""
-    places = {}
-    for station, span in {station: span for span, station in reversed(tasks)}.items():
-        epoch = next(filter(None, (inventory.epoch(station, time) for time in (*span, None))), None)
-        if epoch and (epoch.latitude or epoch.longitude):
-            places[station] = epoch.latitude, epoch.longitude
-    return places
 
 
 def _batch(station: str, span: Span, index: Index, inputs: Inputs, job: Job) -> tuple[str, Batch]:

@@ -4,6 +4,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from seisdisc.association.catalog import with_catalog
 from seisdisc.association.decisions import report_unused
@@ -129,10 +130,7 @@ def _associated(picks: list[TablePick], job: Job) -> Iterator[tuple[str, Origin,
         ): each
         for each in sorted(picks, key=_time)
     }
-    times = {pick.station: pick.time for pick in given}
-    epochs = {station: job.inventory.epoch(station, time) for station, time in times.items()}
-    places = {station: (epoch.latitude, epoch.longitude) for station, epoch in epochs.items() if epoch}
-    for found in associate(given, places):
+    for found in associate(given, partial(job.inventory.places, {pick.station for pick in given})):
         used = (given[pick] for arrival in found.arrivals for pick in (arrival.p, arrival.s) if pick)
         origin = Origin(found.time, found.latitude, found.longitude, found.depth_km)
         yield time_name(found.time), origin if origin.place else NO_ORIGIN, _best(used)

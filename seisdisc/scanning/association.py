@@ -6,7 +6,7 @@ its picks are then lost to the others, so that events which overlap stay apart.
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -23,39 +23,41 @@ GOOD_FIT = 0.5  # of a proposal's score over its number of picks
 
 
 def associate(
-    picks: Iterable[PhasePick], places: Places, recording: Recording | None = None
+    picks: Iterable[PhasePick], places_at: Callable[[float], Places], recording: Recording | None = None
 ) -> Iterator[FoundEvent]:
     """Yield the events among picks that come in order of time, give or take a minute.
 
-    Events are located where enough of their stations have ``places``. Without ``recording``, a station is
-    taken to have data in each hour in which it has a pick.
+    Events are located where enough of their stations have places, which are asked for every hour. Without
+    ``recording``, a station is taken to have data in each hour in which it has a pick.
 
     >>> picks = [PhasePick(10.0, "XX.A", "P"), PhasePick(11.5, "XX.B", "P"), PhasePick(13.0, "XX.A", "S")]
-    >>> [(event.time, len(event.arrivals)) for event in associate(picks, places={})]
+    >>> [(event.time, len(event.arrivals)) for event in associate(picks, lambda _: {})]
     [(10.0, 2)]
     """
+
+    def pool_of(some: list[PhasePick]) -> Pool:
+        return Pool(some, places_at(some[len(some) // 2].time), recording)
+
     waiting: list[PhasePick] = []
     end = -math.inf
     for pick in picks:
         while waiting and pick.time >= end + AROUND_S:
-            events, waiting = _events_between(end - BLOCK_S, end, Pool(waiting, places, recording), places)
+            events, waiting = _events_between(end - BLOCK_S, end, pool_of(waiting))
             yield from events
             end += BLOCK_S
         if not waiting:
             end = ((pick.time - AROUND_S) // BLOCK_S + 1) * BLOCK_S
         waiting.append(pick)
     if waiting:
-        yield from _events_between(end - BLOCK_S, math.inf, Pool(waiting, places, recording), places)[0]
+        yield from _events_between(end - BLOCK_S, math.inf, pool_of(waiting))[0]
 
 
-def _events_between(
-    start: float, end: float, pool: Pool, places: Places
-) -> tuple[list[FoundEvent], list[PhasePick]]:
+def _events_between(start: float, end: float, pool: Pool) -> tuple[list[FoundEvent], list[PhasePick]]:
     """Return the events that begin in a span, and the picks that the next span needs."""
     events, left = [], pool.times >= end - AROUND_S
     pool.free &= pool.times >= start
     can_propose = (pool.phases == 0) & (pool.weights >= LEAST_ANCHOR)
-    for method, anchors in (ByMoveout(pool, places), pool.is_placed), (ByCoincidence(pool), ~pool.is_placed):
+    for method, anchors in (ByMoveout(pool), pool.is_placed), (ByCoincidence(pool), ~pool.is_placed):
         for event, explained in _best_first(method, np.flatnonzero(anchors & can_propose).tolist()):
             if pool.times[explained.min()] < end:
                 events.append(event)

@@ -60,8 +60,8 @@ def _trials(centre: str, places: tuple[tuple[str, tuple[float, float]], ...]) ->
 
 
 class ByMoveout:
-    def __init__(self, pool: Pool, places: Places) -> None:
-        self.pool = pool
+    def __init__(self, pool: Pool) -> None:
+        self.pool, places = pool, pool.places
         stations = {*pool.stations, *pool.recording(pool.times[0]), *pool.recording(pool.times[-1])}
         self._places = tuple((name, places[name]) for name in sorted(stations) if name in places)
         self._maps: dict[str, tuple[Trials, np.ndarray]] = {}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seisdisc.scanning.events import Arrival, FoundEvent
-from seisdisc.scanning.location import Hypocentre
+from seisdisc.scanning.location import Hypocentre, Places
 from seisdisc.scanning.picks import PhasePick
 
 Recording = Callable[[float], Collection[str]]
@@ -34,10 +34,8 @@ class Proposal(NamedTuple):
 class Pool:
     """Picks in order of time, as arrays. Each is ``free`` until an event explains it."""
 
-    def __init__(
-        self, picks: Iterable[PhasePick], placed: Collection[str], recording: Recording | None
-    ) -> None:
-        self.picks = _distinct(picks)
+    def __init__(self, picks: Iterable[PhasePick], places: Places, recording: Recording | None) -> None:
+        self.picks, self.places = _distinct(picks), places
         self.stations = sorted({pick.station for pick in self.picks})
         self.recording: Recording = recording or (lambda _: self.stations)
         numbers = {name: number for number, name in enumerate(self.stations)}
@@ -45,7 +43,7 @@ class Pool:
         self.times = np.array([pick.time for pick in self.picks])
         self.phases = np.array([pick.phase == "S" for pick in self.picks], int)
         self.weights = np.array([pick.probability for pick in self.picks], np.float32) ** WEIGHT_POWER
-        self.is_placed = np.array([name in placed for name in self.stations])[self.numbers]
+        self.is_placed = np.array([name in places for name in self.stations])[self.numbers]
         self.free = np.ones(len(self.picks), bool)
 
     def between(self, first: float, last: float) -> np.ndarray:

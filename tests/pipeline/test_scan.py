@@ -114,6 +114,28 @@ def test_a_faulty_station_costs_only_its_own_part(network, found, tmp_path, faul
     assert bool(result.summary.skipped) == (fault in ("dead", "unreadable"))
 
 
+def test_stations_that_were_moved_locate_from_where_they_stood(network, found, tmp_path):
+    """A week earlier, each instrument stood at the next one's place."""
+    stream, week_s = network[0], 7 * 86400
+    with network[1].open() as table:
+        rows = list(csv.DictReader(table))
+    codes = [row["station"].split(".")[1] for row in rows]
+    before = dict(zip(codes, codes[1:] + codes[:1], strict=True))
+    earlier = stream.copy()
+    for trace in earlier:
+        trace.stats.station = before[trace.stats.station]
+        trace.stats.starttime -= week_s
+    lines = ["#Network|Station|Latitude|Longitude|Elevation|SiteName|StartTime|EndTime"]
+    for row, code in zip(rows, codes, strict=True):
+        place = f"{row['latitude']}|{row['longitude']}|0|"
+        lines += [f"XX|{before[code]}|{place}|2021-01-01|2022-01-01", f"XX|{code}|{place}|2022-01-01|"]
+    (tmp_path / "stations.txt").write_text("\n".join(lines))
+    folder = written(stream + earlier, tmp_path / "archive")
+    result = seisdisc.classify(folder, inventory=tmp_path / "stations.txt", jobs=1)
+    places = np.array([(verdict.latitude, verdict.longitude) for verdict in result.events], float)
+    assert places == pytest.approx(np.array([(v.latitude, v.longitude) for v in found.events * 2]), abs=0.002)
+
+
 def test_an_interrupted_scan_goes_on_where_it_stopped(network, archive, found, tmp_path, monkeypatch):
     def interrupt(stage, done, total):
         if stage == "Scanning" and done == 5:

@@ -37,7 +37,7 @@ def picks_of(origin, epicentre, depth_km=8.0, places=PLACES, phases="PS", p_km_s
 
 
 def events_of(picks, places=PLACES, stations=PLACES):
-    return list(associate(sorted(picks), places, lambda _: stations))
+    return list(associate(sorted(picks), lambda _: places, lambda _: stations))
 
 
 @pytest.mark.parametrize("centre", [(46.0, 8.0), (-17.0, 179.95), (69.0, -50.0)])
@@ -166,7 +166,7 @@ def test_chance_picks_make_few_events():
 def test_events_come_while_the_picks_are_still_being_read():
     one, hours = sorted(picks_of(100, (46.1, 8.1))), count()
     endless = (pick._replace(time=pick.time + 3600 * hour) for hour in hours for pick in one)
-    assert len(list(islice(associate(endless, PLACES), 20))) == 20
+    assert len(list(islice(associate(endless, lambda _: PLACES), 20))) == 20
     assert next(hours) <= 22
 
 
@@ -186,7 +186,7 @@ def test_events_come_while_the_picks_are_still_being_read():
 )
 def test_any_picks_belong_to_one_event_at_most(picks):
     places = PLACES | {"XX.FAR": (-46.0, -172.0), "XX.TWIN": PLACES["XX.S0"]}
-    events = list(associate(sorted(picks), places))
+    events = list(associate(sorted(picks), lambda _: places))
     used = [pick for event in events for each in event.arrivals for pick in (each.p, each.s) if pick]
     assert len(used) == len(set(used))
     assert set(used) <= set(picks)

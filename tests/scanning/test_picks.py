@@ -32,7 +32,7 @@ def test_an_onset_at_the_edge_of_a_span_makes_one_event(p_s, rate_hz):
         for start in (-120, 0)
         for each in pick_span(record, "A", MIDNIGHT + start, MIDNIGHT + start + 120)
     ]
-    assert [each.time - MIDNIGHT for each in associate(picks, {})] == [near(p_s)]
+    assert [each.time - MIDNIGHT for each in associate(picks, lambda _: {})] == [near(p_s)]
 
 
 @pytest.mark.parametrize("cut", [1, 777, 18_000])
@@ -66,7 +66,7 @@ def test_a_sparse_simulated_network_finds_and_locates_its_earthquakes_and_blasts
         record = record_of(record_station(rng, network, point, 100.0)[:components], MIDNIGHT)
         picks += pick_span(record, f"S{number}", MIDNIGHT, MIDNIGHT + 1200)
     places = {f"S{number}": degrees(point) for number, point in enumerate(network.points)}
-    found = list(associate(sorted(picks, key=lambda pick: pick.time), places))
+    found = list(associate(sorted(picks, key=lambda pick: pick.time), lambda _: places))
     assert [each.time - MIDNIGHT for each in found] == [near(each.origin_s, 2.5) for each in network.events]
     for each, true in zip(found, network.events, strict=True):
         assert (each.latitude, each.longitude) == pytest.approx(degrees(true.point), abs=0.1)
