@@ -1,12 +1,12 @@
 """The verdicts of a run, with their measurements. ``classify`` returns this, and the pages show it."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from seisdisc.core.errors import UsageError
+from seisdisc.core.grouping import natural_order
 from seisdisc.core.results import EventResult, Verdict
 from seisdisc.core.row import Row
 from seisdisc.io.in_memory import data_frame
@@ -68,15 +68,6 @@ class Classification:
         if table not in ("events", "records"):
             raise UsageError(f"the table is events or records, not {table!r}")
         return data_frame(self.events, Verdict) if table == "events" else data_frame(self.records, Row)
-
-
-def natural_order(event: str) -> tuple[str, str]:
-    """Return a key that sorts the numbers in ids by their values.
-
-    >>> sorted(["10", "ev10", "2", "ev9", "1"], key=natural_order)
-    ['1', '2', '10', 'ev9', 'ev10']
-    """
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), event), event
 
 
 def judge(

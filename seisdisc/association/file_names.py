@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from seisdisc.association.stretches import Stretch
 from seisdisc.core.channels import code_of
-from seisdisc.core.grouping import connected, split_by
+from seisdisc.core.grouping import connected, natural_order, split_by
 from seisdisc.io.components import COMPONENT
 
 _EXTENSION = re.compile(r"(\.(sac|saca|m?seed\d?|miniseed\d?|ms\d?|gz|bz2))+$", re.IGNORECASE)
@@ -90,6 +90,6 @@ def _in_turn(files: list[Stretch]) -> list[list[Stretch]]:
     size = len({file.header.channels for file in files})
     if not _has_horizontal(files) or len(files) % size or len(set(map(_name, files))) < len(files):
         return []
-    ordered = sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), file.row.path))
+    ordered = sorted(files, key=lambda file: natural_order(file.row.path))
     turns = [ordered[first : first + size] for first in range(0, len(files), size)]
     return turns if all(map(_is_one_recording, turns)) else []

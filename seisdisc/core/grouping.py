@@ -1,6 +1,7 @@
 """Sorting items into groups: by a key, by links between them, or into stacks for NumPy."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TypeVar
@@ -16,6 +17,15 @@ def split_by(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[lis
     for item in items:
         parts[key(item)].append(item)
     return list(parts.values())
+
+
+def natural_order(name: str) -> str:
+    """Return a key that sorts the numbers in names by their values: each follows its count of digits.
+
+    >>> sorted(["10", "ev10", "2", "ev009", "1"], key=natural_order)
+    ['1', '2', '10', 'ev009', 'ev10']
+    """
+    return re.sub(r"0*(\d+)", lambda number: f"{len(number[1]):02}{number[1]}", name)
 
 
 def drained(items: list[Item]) -> Iterator[Item]:

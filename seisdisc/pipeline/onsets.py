@@ -60,9 +60,8 @@ class Measurement:
     @property
     def s_lag_s(self) -> float:
         """S minus P as picked, or NaN."""
-        return (
-            math.nan if not self.pick or self.pick.s_onset_s is None else self.pick.s_onset_s - self.onset_s
-        )
+        s_onset_s = self.pick.s_onset_s if self.pick else None
+        return math.nan if s_onset_s is None else s_onset_s - self.onset_s
 
     @property
     def located_km(self) -> float:

@@ -14,6 +14,7 @@ from seisdisc.core.errors import InputError
 from seisdisc.core.event import Event, Grouping
 from seisdisc.core.record import Span
 from seisdisc.core.results import EventResult, StationResult
+from seisdisc.core.row import Row
 from seisdisc.io.folders import MANIFEST
 from seisdisc.io.inputs import Inputs
 from seisdisc.io.rows import record_row
@@ -70,10 +71,7 @@ def run(inputs: Inputs, job: Job, options: Options, journal: Journal) -> Run:
     if not (results or found.scanned_files or is_quiet):
         raise InputError(_why_none(found, inputs.passed_over, job, catalog))
     results = with_decisions(results, found.decisions, catalog.events if catalog else ())
-    skipped = [record_row(each) for result in results for each in result.stations if not each.is_usable]
-    stations = sum(len(result.stations) for result in results)
-    of_files = (result for result in results if result.event.grouping != Grouping.SCAN)
-    listed = len({each.given.row_number for result in of_files for each in result.stations})
+    usable, skipped, listed = _counts(results)
     if catalog or found.scan:  # A file of an archive that cannot be read is reported, but is no event.
         results = [
             result for result in results if result.event.grouping != Grouping.NAME or result.event.stations
@@ -81,7 +79,7 @@ def run(inputs: Inputs, job: Job, options: Options, journal: Journal) -> Run:
     given = {os.path.abspath(path) for path in options.files}
     unused_tables = [table for table in inputs.unused_tables if os.path.abspath(table) not in given]
     summary = Summary(
-        usable=stations - len(skipped),
+        usable=usable,
         skipped=skipped + (found.scan.skipped if found.scan else []),
         redundant=max(rows - found.passed_over - found.unneeded - found.scanned_files - listed, 0),
         passed_over=inputs.passed_over + found.passed_over - len(inputs.unused_tables) + len(unused_tables),
@@ -109,6 +107,18 @@ def _measure(
         done += sum(len(event.records) for event in batch.events)
         options.report("Reading", done, total)
     return results, keys
+
+
+def _counts(results: list[EventResult]) -> tuple[int, list[Row], int]:
+    """Return the number of usable records, the skipped ones, and how many input rows have a result."""
+    usable, skipped, listed = 0, [], set()
+    for each in (station for result in results for station in result.stations):
+        usable += each.is_usable
+        if not each.is_usable:
+            skipped.append(record_row(each))
+        if each.event.grouping != Grouping.SCAN:
+            listed.add(each.given.row_number)
+    return usable, skipped, len(listed)
 
 
 def _lists_no_event(inputs: Inputs, rows: int, catalog: "Catalog | None", within: Span) -> bool:

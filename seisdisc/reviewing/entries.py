@@ -4,8 +4,9 @@ import heapq
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from seisdisc.classification import Classification, Judged, natural_order
+from seisdisc.classification import Classification, Judged
 from seisdisc.core.event import EventRow
+from seisdisc.core.grouping import natural_order
 from seisdisc.core.labels import EXPLOSION, UNCERTAIN, decided_type, disagrees, label_named
 from seisdisc.core.reasons import Reason
 from seisdisc.core.results import EventResult, Verdict

@@ -69,6 +69,22 @@ def test_a_path_that_blocks_s_is_no_evidence_of_an_explosion(tmp_path):
     assert found.p_explosion <= 0.5
 
 
+def test_a_late_s_at_one_station_withholds_an_explosion_at_its_neighbour(samples, tmp_path):
+    (blast,) = obspy.read(samples / "sim-20160106T091710" / "XX.S001.mseed").select(component="Z")
+    for station in "AB":
+        blast.stats.station = station
+        blast.write(tmp_path / f"{station}.mseed", "MSEED")
+    onset_s = seisdisc.classify(tmp_path / "A.mseed").records[0].onset_s
+
+    def neighbour(lag_s):
+        rows = f"A.mseed,one,{onset_s},{onset_s + lag_s}\nB.mseed,one,{onset_s},\n"
+        (tmp_path / "a.csv").write_text(f"path,event,onset,s_onset\n{rows}")
+        return seisdisc.classify(tmp_path / "a.csv", jobs=1).records[1]
+
+    assert neighbour(8).predicted == "explosion"
+    assert (neighbour(35).predicted, neighbour(35).reason.code) == ("uncertain", Reason.NO_S)
+
+
 def test_a_record_counts_less_if_its_source_is_too_small_for_the_band(tmp_path):
     large = verdict(write_record(tmp_path, 3), distance_km=400).p_explosion
     assert large < verdict(write_record(tmp_path, 3, corner_hz=20), distance_km=400).p_explosion < 0.5
