@@ -70,7 +70,7 @@ def test_a_path_that_blocks_s_is_no_evidence_of_an_explosion(tmp_path):
 
 
 def test_a_late_s_at_one_station_withholds_an_explosion_at_its_neighbour(samples, tmp_path):
-    (blast,) = obspy.read(samples / "sim-20160106T091710" / "XX.S001.mseed").select(component="Z")
+    (blast,) = obspy.read(samples / "sim-20160106T091710" / "XX.S002.EHZ.sac")
     for station in "AB":
         blast.stats.station = station
         blast.write(tmp_path / f"{station}.mseed", "MSEED")
