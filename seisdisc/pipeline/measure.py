@@ -14,7 +14,7 @@ from seisdisc.core.row import OnsetSource
 from seisdisc.core.travel_times import S_LAG_OVER_TRAVEL, p_travel_s
 from seisdisc.models.model import Model
 from seisdisc.pipeline.job import Job
-from seisdisc.pipeline.onsets import Measurement, pick_onsets
+from seisdisc.pipeline.onsets import Measurement, check_far_origins, pick_onsets
 from seisdisc.pipeline.regional import asking_for_distance, clip_regional, regional_objection
 from seisdisc.pipeline.vote import TELESEISMIC, objection
 from seisdisc.processing.clip import Window, clip_components, stack_components
@@ -49,6 +49,7 @@ def measure_stations(job: Job, stations: Sequence[Station]) -> list[Measurement]
         windows = [clip_regional(each.record, each.onset_s, each.distance_km, recipe) for each in far]
         for part in _usable(far, windows):
             _measure_regional(job, *part)
+        check_far_origins(picked if far else ())
     if job.recipe_at(math.inf) is REGIONAL_RECIPE:
         for each in measurements:
             if each.reason and each.given.distance_km is None:

@@ -196,14 +196,32 @@ def _check_origin(measurements: Sequence[Measurement]) -> None:
         first = sorted((fit for fit in fits if not fit[0].given.is_onset_given), key=itemgetter(2))[:3]
         in_coda = (is_in_stronger_coda(each.record, each.onset_s, each.onset_s - t) for each, _, t in first)
         is_contradicted = next(in_coda, False) and 2 * (1 + sum(in_coda)) > len(fits[:3])
+    # In a sequence, many stations pick a neighbour's waves. Two whose S minus P fits outweigh them.
+    confirming = sum(fit == Fit.CONFIRMS and each.given.distance_km is None for each, fit, _ in fits)
+    if is_in_sequence := is_contradicted and confirming >= 2:
+        is_contradicted, support = False, confirming
     for each, fit, travel_s in fits:
         each.confirms_origin = support > 0 and fit == Fit.CONFIRMS
         is_guessed = each.given.is_looked_up and not each.given.has_onset and fit != Fit.CONFIRMS
+        is_other = is_guessed and (travel_s > LOCAL_TRAVEL_S or fit == Fit.CONTRADICTS)
         if is_contradicted:
             each.flags += (Flag.ORIGIN_MISMATCH,)
             each.doubt(ORIGIN_MISMATCH)
-        elif is_guessed and (travel_s > LOCAL_TRAVEL_S or fit == Fit.CONTRADICTS):
+        elif is_other or (is_in_sequence and fit != Fit.CONFIRMS):
             each.flags += (Flag.OTHER_EVENT,)
             each.doubt(NOT_THIS_EVENT)
         elif fit != Fit.CONTRADICTS and travel_s > 0 and (support > 0 or not needs_support):
             each.travel_km = distance_from_travel_km(travel_s)
+
+
+def check_far_origins(measured: Sequence[Measurement]) -> None:
+    """An origin that is too early makes a local record seem regional, but then no S comes when it is due.
+
+    So no station votes if half of them lack S at a distance that only an unconfirmed origin gives.
+    """
+    for stations in split_by((each for each in measured if each.is_usable), lambda e: id(e.station.event)):
+        lacking = sum(each.reason.code == Reason.NO_S and each.given.distance_km is None for each in stations)
+        if 2 * lacking >= len(stations) and not any(each.confirms_origin for each in stations):
+            for each in (each for each in stations if each.travel_km is not None and not each.reason):
+                each.flags += (Flag.ORIGIN_MISMATCH,)
+                each.doubt(ORIGIN_MISMATCH)

@@ -68,6 +68,8 @@ def run(inputs: Inputs, job: Job, options: Options, journal: Journal) -> Run:
             check_labels(event)
         results, keys = _measure(found.events, inputs, job, workers, options, journal)
     is_quiet = _lists_no_event(inputs, rows, catalog, job.within)
+    if not (catalog or results or inputs.table_picks or found.scan):  # Then only event files list events.
+        is_quiet |= job.within != ALL_TIME and rows > found.passed_over
     if not (results or found.scanned_files or is_quiet):
         raise InputError(_why_none(found, inputs.passed_over, job, catalog))
     results = with_decisions(results, found.decisions, catalog.events if catalog else ())

@@ -240,6 +240,17 @@ def test_start_and_end_choose_among_event_files_by_their_onsets(tmp_path):
     assert len(seisdisc.classify(folder, start=ORIGINS["first"] + 20, end="2024-03-02", jobs=1).events) == 1
 
 
+@pytest.mark.parametrize("span", [("2024-03-05", "2024-03-06"), (ORIGINS["first"] + 60, MIDNIGHT)])
+def test_a_span_with_no_event_file_gives_an_empty_table(event_files, tmp_path, span):
+    start, end = span
+    result = seisdisc.classify(event_files, start=start, end=end, output=tmp_path / "e.csv", jobs=1)
+    assert (result.events, result.summary.failure) == ([], "")
+    assert len((tmp_path / "e.csv").read_text().splitlines()) == 1
+    (tmp_path / "nothing").mkdir()
+    with pytest.raises(InputError):
+        seisdisc.classify(tmp_path / "nothing", start=start, end=end, jobs=1)
+
+
 @pytest.mark.parametrize("late_s", [-25, 30])
 def test_an_event_that_the_records_contradict_is_no_match_and_replaces_no_output(
     event_files, tmp_path, late_s
@@ -405,3 +416,19 @@ def test_a_large_event_is_read_at_far_stations_if_none_is_near(sds, known, tmp_p
     (tmp_path / "c.csv").write_text("\n".join(["id,time,latitude,longitude,magnitude", *lines]))
     result = seisdisc.classify(sds, catalog=tmp_path / "c.csv", inventory=known["inventory"], jobs=1)
     assert sum(row.event == "far" for row in result.records) == stations
+
+
+@pytest.mark.parametrize(("fitting", "votes"), [(1, 0), (2, 2)])
+def test_two_stations_that_confirm_an_origin_outweigh_those_with_a_later_events_s(tmp_path, fitting, votes):
+    lay_out(tmp_path, lambda piece: f"{piece.stats.station}.mseed", spans=event_spans()[:1])
+    lines = ["path,event,origin,onset,s_onset"]
+    for number in range(7):
+        stream = obspy.read(tmp_path / "MID.mseed")
+        for each in stream:
+            each.stats.station = f"S{number}"
+        stream.write(tmp_path / f"S{number}.mseed")
+        lines.append(f"S{number}.mseed,ev,{ORIGINS['first']},41,{45.4 if number < fitting else 61}")
+    (tmp_path / "t.csv").write_text("\n".join(lines))
+    records = seisdisc.classify(tmp_path / "t.csv", jobs=1).records
+    doubted = [row.reason.code in ("origin_mismatch", "other_event") for row in records]
+    assert doubted == [False] * votes + [True] * (7 - votes)

@@ -149,3 +149,17 @@ def test_real_nuclear_tests_are_told_from_regional_earthquakes(real_data):
     earthquakes = [v.predicted for v in events if v.label == "earthquake"]
     assert earthquakes.count("earthquake") >= 12
     assert "explosion" not in earthquakes
+
+
+@pytest.mark.parametrize(("column", "is_labelled"), [("origin", False), ("distance_km", True)])
+def test_an_origin_alone_gives_no_regional_label_if_most_stations_lack_its_s(tmp_path, column, is_labelled):
+    """So it is when a local event's origin is too early, and one station records a second event by chance."""
+    value, lines = START + ONSET_S - TRAVEL_S if column == "origin" else 400, [f"path,event,onset,{column}"]
+    for station, s_size in (("A", 3), ("B", 0), ("C", 0)):
+        stream = obspy.read(write_record(tmp_path, s_size) / "a.mseed")
+        stream[0].stats.station = station
+        stream.write(tmp_path / f"{station}1.mseed")
+        lines.append(f"{station}1.mseed,ev,{ONSET_S},{value}")
+    (tmp_path / "t.csv").write_text("\n".join(lines))
+    (event,) = seisdisc.classify(tmp_path / "t.csv", jobs=1).events
+    assert event.predicted == ("earthquake" if is_labelled else "uncertain")
