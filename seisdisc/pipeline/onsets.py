@@ -188,7 +188,7 @@ def _check_origin(measurements: Sequence[Measurement]) -> None:
             fit = travel_fit(each.pick, origin_s, each.given.distance_km, event.origin.depth_km)
             if fit == Fit.CONFIRMS or not is_suspect:
                 fits.append((each, Fit.UNTESTED if each.reason else fit, each.onset_s - origin_s))
-    support = sum(fit for _, fit, _ in fits)
+    support: int = sum(fit for _, fit, _ in fits)
     needs_support = event.is_matched_by_time or may_lack_seconds(event.origin.time)
     # One poor S pick among many stations does not outweigh an origin that nothing else puts in doubt.
     is_contradicted = support < 0 and (needs_support or -3 * support >= len(fits))
