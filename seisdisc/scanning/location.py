@@ -18,6 +18,7 @@ SPEED_ERROR = 0.05  # by which a region's crust is faster or slower than ours
 S_ERROR = 3.0  # times that of an equally late P: S is less sharp, and soft ground delays it more
 FAR_KM, FAR_ERROR_S_PER_KM = 100.0, 0.03  # Past the nearest station by so much, a pick may be Pn or Pg.
 MOST_STEPS = 12
+_SAME_AND_FARTHER_KM, _IDENTITY = np.array([[0.0], [1.0]]), np.eye(5)
 
 
 class LocalMap:
@@ -76,40 +77,34 @@ def locate(
 
     Each pick has its station's point, its travel time as a factor of P's, its time and a weight.
     """
-    source, times_s = np.array([start.point.real, start.point.imag, start.depth_km, 0, 1]), times - start.time
-    usual = np.array([0, 0, USUAL_DEPTH_KM, 0, 1])
+    east, north, depth_km, origin_s, slowness = start.point.real, start.point.imag, start.depth_km, 0.0, 1.0
+    times_s, phase_errors = times - start.time, np.where(factors > 1, S_ERROR, 1)
     slopes = np.ones((5, len(times)))  # of the times, by east, north, depth, origin time and slowness
     for step in range(MOST_STEPS):
-        slopes[0], slopes[1], slopes[2] = (
-            source[0] - stations.real,
-            source[1] - stations.imag,
-            source[2] + 0.1,
-        )
-        paths_km = np.sqrt(np.square(slopes[:3]).sum(axis=0))
-        slopes[4], farther_s = factors * p_travel_s(np.array([paths_km, paths_km + 1]))
+        slopes[0], slopes[1], slopes[2] = east - stations.real, north - stations.imag, depth_km + 0.1
+        paths_km = np.hypot(np.hypot(slopes[0], slopes[1]), slopes[2])
+        nearest_km = min(paths_km.tolist())
+        slopes[4], farther_s = factors * p_travel_s(paths_km + _SAME_AND_FARTHER_KM)
         slopes[:3] *= (farther_s - slopes[4]) / paths_km
-        residuals_s = times_s - source[3] - source[4] * slopes[4]
-        errors_s = time_error_s(slopes[4]) * np.where(factors > 1, S_ERROR, 1)
-        errors_s += FAR_ERROR_S_PER_KM * (paths_km - paths_km.min() - FAR_KM).clip(0)
+        residuals_s = times_s - origin_s - slowness * slopes[4]
+        errors_s = time_error_s(slopes[4]) * phase_errors
+        errors_s += FAR_ERROR_S_PER_KM * np.maximum(paths_km - (nearest_km + FAR_KM), 0)
         weighted = slopes * (weights / (errors_s**2 + (residuals_s / (2 if step else 6)) ** 2))
-        # The first two terms hold a step to the size of the network, and pull it nowhere.
-        spreads = np.array(
-            [
-                reach_km := 2 * paths_km.min() + 10,
-                reach_km,
-                max(DEPTH_SPREAD_KM, source[2]),
-                np.inf,
-                SPEED_ERROR,
-            ]
+        # The first two spreads hold a step to the size of the network, and pull it nowhere.
+        reach_km = 2 * nearest_km + 10
+        damping = np.array([reach_km, reach_km, max(DEPTH_SPREAD_KM, depth_km), np.inf, SPEED_ERROR]) ** -2
+        to_usual = damping * (0, 0, USUAL_DEPTH_KM - depth_km, 0, 1 - slowness)
+        covariance = np.linalg.inv(weighted @ slopes.T + _IDENTITY * damping)
+        to_east, to_north, deeper, later, slower = (covariance @ (weighted @ residuals_s + to_usual)).tolist()
+        east, north, origin_s, slowness = (
+            east + to_east,
+            north + to_north,
+            origin_s + later,
+            slowness + slower,
         )
-        usual[:2] = source[:2]
-        covariance = np.linalg.inv(weighted @ slopes.T + np.diag(spreads**-2))
-        change = covariance @ (weighted @ residuals_s + (usual - source) / spreads**2)
-        source += change
-        source[2] = max(source[2], (source[2] - change[2]) / 3)
-        if step and abs(change[:2]).max() < 0.3:
+        depth_km = max(depth_km + deeper, depth_km / 3)
+        if step and max(abs(to_east), abs(to_north)) < 0.3:
             break
-    east, north, depth_km, origin_s, slowness = source.tolist()
     error_km, depth_error_km = np.sqrt([np.linalg.eigvalsh(covariance[:2, :2])[1], covariance[2, 2]]).tolist()
     return Hypocentre(
         start.time + origin_s, complex(east, north), depth_km, slowness, error_km, depth_error_km

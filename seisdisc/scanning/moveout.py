@@ -47,6 +47,7 @@ class Trials:
         self.credit = self.tolerances_s[1] ** -0.2
         self.soonest_s = (self.lags_s - self.tolerances_s).min(axis=1)
         self.latest_s = (self.lags_s + self.tolerances_s).max(axis=1)
+        self.span_s = float(self.soonest_s.min()), float(self.latest_s.max())
 
     def source(self, column: int, p_time: float) -> Hypocentre:
         depth, epicentre = divmod(column, len(self.epicentres))
@@ -81,7 +82,7 @@ class ByMoveout:
         """Return the trial source that explains the anchor and the most other picks."""
         pool, time = self.pool, self.pool.times[anchor]
         trials, stations = self._around(anchor)
-        near = pool.between(time + trials.soonest_s.min(), time + trials.latest_s.max())
+        near = pool.between(time + trials.span_s[0], time + trials.span_s[1])
         rows, lags_s = 2 * stations[pool.numbers[near]] + pool.phases[near], pool.times[near] - time
         possible = (rows >= 0) & (rows < len(trials.lags_s))
         possible &= (trials.soonest_s[rows * possible] < lags_s) & (lags_s < trials.latest_s[rows * possible])
@@ -182,7 +183,7 @@ def _fit_to(travel_s: np.ndarray, expected_s: np.ndarray, shared_s: np.ndarray |
 
 
 def _fit(residuals_s: np.ndarray, tolerances_s: np.ndarray) -> np.ndarray:
-    """Return 1 for a pick that is on time, falling to 0 at the tolerance."""
-    fits = residuals_s / tolerances_s
+    """Return 1 for a pick that is on time, falling to 0 at the tolerance. The residuals are overwritten."""
+    fits = np.divide(residuals_s, tolerances_s, out=residuals_s)
     fits *= fits
     return rectified(np.subtract(1, fits, out=fits))
