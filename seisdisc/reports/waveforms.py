@@ -40,7 +40,7 @@ class Filter:
             return (samples if missing.all() else samples - np.median(samples[~missing]))[::every]
         # Starting in the middle of a microseism's swing would ring louder than a small event.
         lead = min(round(3 * rate_hz / self.low_hz), len(samples) - 1) // every * every
-        kept = 2 ** math.ceil(math.log2((lead + len(samples) + 5 * rate_hz / self.low_hz) / every))
+        kept = _fast_length((lead + len(samples) + 5 * rate_hz / self.low_hz) / every)
         # Filtering the steps between samples, and summing them again, keeps a gap from ringing.
         steps = np.zeros(kept * every, np.float32)
         np.subtract(samples[1:], samples[:-1], out=steps[lead + 1 : lead + len(samples)])
@@ -50,6 +50,12 @@ class Filter:
         # The shorter inverse transform leaves out what the lower rate cannot hold.
         passed = np.fft.irfft(np.fft.rfft(steps, norm="forward") * gain, kept)[lead // every :]
         return np.where(missing[::every], np.nan, passed[: len(missing[::every])] * kept)
+
+
+def _fast_length(least: float) -> int:
+    """Return a length that the FFT is quick at: 4 to 8 times a power of two."""
+    unit = 2 ** max(math.floor(math.log2(least)) - 2, 1)
+    return unit * math.ceil(least / unit)
 
 
 @lru_cache(32)

@@ -127,8 +127,9 @@ def _draw_stations(
     """Return an event's waveforms, by the place of the station among the event's rows."""
     assert job.model
     (time, stations), drawn = chosen, {}
-    for rank, (place, result) in enumerate(stations.items()):
-        if record := read_again(result, files, job):
+    records = [read_again(result, files, job) for result in stations.values()]
+    for rank, ((place, result), record) in enumerate(zip(stations.items(), records, strict=True)):
+        if record:
             record = record if rank < with_horizontals else replace(record, horizontals=())
             drawn[place] = _waveforms(result, record, time, job.model.recipe, samples, reach_s)
     return drawn
