@@ -4,8 +4,8 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
-from seisdisc.association.decisions import report_unused
 from seisdisc.association.index import Index
 from seisdisc.association.station_picks import is_restored
 from seisdisc.association.stretches import Stretch
@@ -14,7 +14,8 @@ from seisdisc.core.event import Event, EventRow
 from seisdisc.core.grouping import split_by
 from seisdisc.core.origin import Origin
 from seisdisc.core.row import Row
-from seisdisc.core.same_event import SAME_TIME_S, Account, Accounts, Match
+from seisdisc.core.same_event import SAME_TIME_S, Account, Accounts
+from seisdisc.core.warn import warn_unused
 from seisdisc.io.edits import is_label_typed
 from seisdisc.io.rows import given_record, origin_of
 
@@ -45,9 +46,8 @@ def take_out_moved_rows(stretches: list[Stretch]) -> tuple[list[Row], list[Event
         stretches[:] = [s for s in stretches if id(s) not in moved or s.header.channels]
         for stretch in (stretch for stretch in stretches if id(stretch) in moved):
             row, stretch.origin = stretch.row, stretch.header.origin
-            stretch.row = (
-                Row(row.path, "", row.event, row.label, line=row.line) if row.given_event else Row(row.path)
-            )
+            listed = Row(row.path, event=row.event, label=row.label, line=row.line)
+            stretch.row = listed if row.given_event else Row(row.path)
     labelled = {_event_in_table(r): r for r in moved.values() if is_label_typed(r) and not r.given_event}
     decisions = [
         EventRow(row.event, row.label, row.label, origin=Origin(times.get(key, row.onset_time)))
@@ -62,9 +62,7 @@ def _event_in_table(row: Row) -> tuple[str, str]:
 
 def _event_times(rows: Iterable[Row]) -> dict[tuple[str, str], float]:
     """Return the first onset of each event that the rows name."""
-    timed = sorted(
-        (row for row in rows if row.event and row.onset_time), key=lambda row: -(row.onset_time or 0)
-    )
+    timed = sorted((r for r in rows if r.event and r.onset_time), key=attrgetter("onset_time"), reverse=True)
     return {_event_in_table(row): row.onset_time or 0.0 for row in timed}
 
 
@@ -82,7 +80,7 @@ def with_picks(events: list[Event], rows: Sequence[Row], decisions: Sequence[Eve
     for number, reviewed in found.items():
         events[number] = replace(events[number], reviewed=tuple(map(given_record, reviewed)))
     names = [f"{row.event} {row.channel or row.path}".strip() for row in unused]
-    report_unused("picks and rejections of an analyst", names)
+    warn_unused("picks and rejections of an analyst", names)
     return events
 
 
@@ -102,11 +100,8 @@ def match_picks(
     for number, event in enumerate(events):
         for path in {path for record in event.records for path in record.paths}:
             by_path[_one_spelling(path)].append(number)
-    decided = {
-        same[0].event: same[0].origin.time
-        for same in split_by(decisions, lambda d: d.event)
-        if len(same) == 1
-    }
+    alone = (same[0] for same in split_by(decisions, lambda row: row.event) if len(same) == 1)
+    decided = {row.event: row.origin.time for row in alone}
     found: dict[int, list[Row]] = {}
     unused = []
     for row in rows:
@@ -142,23 +137,19 @@ def _at_time(row: Row, time: float, events: Sequence[Event], accounts: Accounts)
     station, name = station_of(row.channel), os.path.basename(row.path)
     first_sample = time - (row.onset_s or 0.0)
 
-    def has_station(event: Event) -> bool:
+    def holds_row(event: Event) -> bool:
+        if not event.span:
+            return False
         names = (os.path.basename(path) for record in event.records for path in record.paths)
-        return station in event.stations if station else name in names
+        start, end = min(event.span[0], event.origin.time or event.span[0]), event.span[1]
+        is_then = bool(row.origin) or start - SAME_TIME_S <= time <= end + 5 * SAME_TIME_S
+        return is_then and (station in event.stations if station else name in names)
 
     def distance_s(event: Event) -> float:
         is_cut_file = event.span and event.origin.time is None
         return abs((event.account.time or 0.0) - (first_sample if is_cut_file else row.origin or time))
 
     matches = accounts.matches(Account((row.event,), origin_of([row]), (time, time)))
-    numbers = [
-        n for merit, n in matches if events[n].span and has_station(events[n]) and merit[0] >= Match.BY_NAME
-    ]
-    holding = [n for n in numbers if row.origin or _covers(events[n], time)]
+    holding = [each.number for each in matches if holds_row(events[each.number])]
     apart_s = {number: distance_s(events[number]) for number in holding}
     return sorted(holding, key=lambda n: (apart_s[n] > SAME_TIME_S, events[n].id != row.event, apart_s[n]))
-
-
-def _covers(event: Event, time: float) -> bool:
-    start, end = event.span or (0.0, 0.0)
-    return min(start, event.origin.time or start) - SAME_TIME_S <= time <= end + 5 * SAME_TIME_S

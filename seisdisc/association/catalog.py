@@ -1,6 +1,5 @@
 """A catalogue as a source of events: matched to event files and tables, and looked up in continuous data."""
 
-import logging
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,14 +13,8 @@ from seisdisc.association.naming import named
 from seisdisc.association.stretches import Stretch
 from seisdisc.core.catalog import CatalogEvent, pick_at
 from seisdisc.core.event import Event, Grouping
-from seisdisc.core.same_event import (
-    LOCAL_TRAVEL_S,
-    REGIONAL_TRAVEL_S,
-    SAME_TIME_S,
-    Account,
-    Accounts,
-    is_elsewhere,
-)
+from seisdisc.core.same_event import LOCAL_TRAVEL_S, REGIONAL_TRAVEL_S, SAME_TIME_S, Accounts, is_elsewhere
+from seisdisc.core.warn import warn
 
 
 def as_catalog_event(event: Event, known: CatalogEvent, by_time: bool = False) -> Event:
@@ -56,36 +49,39 @@ def with_catalog(
             places.setdefault(numbers[0], len(kept))
             kept.append(_named_for_catalog(as_catalog_event(event, catalog[numbers[0]])))
     index = Index(s for s in stretches if s.row.path in freed or _is_archive(s))
-    if reading.inventory and (
-        unplaced := [s for s in index.stations if not reading.inventory.epoch(s, None)]
-    ):
-        message = "These stations are not in the inventory, and are used only where they have a pick (%d): %s"
-        logging.getLogger("seisdisc").warning(message, len(unplaced), ", ".join(unplaced[:10]))
-    looked_up: dict[int, Event] = {}
+    if reading.inventory and (lost := [s for s in index.stations if not reading.inventory.epoch(s, None)]):
+        what = "These stations are not in the inventory, and are used only where they have a pick"
+        warn(f"{what} ({len(lost)}): {', '.join(lost[:10])}")
+    looked_up: dict[int, Event] = {}  # By the ``id()`` of the catalogue's event.
     for number, known in enumerate(catalog if index.stations else ()):
         if number not in places:
-            event = look_up(
-                as_catalog_event(Event("", Grouping.CATALOG), known, by_time=True), index, reading
-            )
-            if event.records:
-                by_time = not _has_arrival(event, reading)
-                has_rival = by_time and _has_rival(known, accounts)
-                looked_up[id(known)] = replace(event, is_matched_by_time=by_time, has_rival=has_rival)
+            if (event := _looked_up(known, index, accounts, reading)).records:
+                looked_up[id(known)] = event
         elif kept[places[number]].grouping in (Grouping.TIME, Grouping.ORIGIN):
             kept[places[number]] = look_up(kept[places[number]], index, reading)
-    matched, others = {id(catalog[number]) for number in places}, []
+    taken, others = {id(catalog[number]) for number in places} | looked_up.keys(), []
     for event in kept:
         found = [id(known) for known in event.candidates if id(known) in looked_up]
         if len(found) == 1 and _is_plain(event) and _can_join(looked_up[found[0]], event):
             looked_up[found[0]] = _joined(looked_up[found[0]], event)
-        elif event.candidates:
-            free = (
-                known for known in event.candidates if id(known) not in matched and id(known) not in looked_up
-            )
-            others.append(replace(event, candidates=tuple(free)))
         else:
-            others.append(event)
+            free = tuple(known for known in event.candidates if id(known) not in taken)
+            others.append(replace(event, candidates=free) if event.candidates else event)
     return named([*others, *sorted(looked_up.values(), key=lambda event: event.span or (0.0, 0.0))], {})
+
+
+def _looked_up(known: CatalogEvent, index: Index, accounts: Accounts, reading: Reading) -> Event:
+    """Return a catalogue's event with its records in the index.
+
+    With no pick or distance, only the time ties them to it. An event elsewhere at that time is then a rival.
+    """
+    event = look_up(as_catalog_event(Event("", Grouping.CATALOG), known), index, reading)
+    if not event.records or any(reading.arrival(event, station) for station in event.stations):
+        return event
+    time = known.account.time or 0.0
+    near = accounts.between(time - LOCAL_TRAVEL_S / 2, time + LOCAL_TRAVEL_S / 2)
+    has_rival = any(is_elsewhere(known.origin, accounts.accounts[number].origin) for number in near)
+    return replace(event, is_matched_by_time=True, has_rival=has_rival)
 
 
 def _recorded(
@@ -96,8 +92,8 @@ def _recorded(
     Go by the origin, else by the picks and predicted arrivals, else by the name, and else by the time.
     """
     if event.origin.time is not None or not event.span:
-        best = accounts.best(Account((event.id,), event.origin))
-        return [best[1]] if best else [], True
+        best = accounts.best(event.account._replace(span=None))
+        return [best.number] if best else [], True
     start, end = event.span
     inside, possible = [], []
     for number in accounts.between(start - REGIONAL_TRAVEL_S, end):
@@ -108,7 +104,7 @@ def _recorded(
             inside.append(number)
         if recorded or not any(arrivals.values()):
             possible.append(number)
-    same_name = [number for (_, shares_name, _), number in accounts.matches(event.account) if shares_name]
+    same_name = [each.number for each in accounts.matches(event.account) if each.shares_name]
     within = [number for number in possible if start + SAME_TIME_S < (catalog[number].origin.time or 0.0)]
     if len(within) > 1:
         same_name += [number for number in within if _is_named_for(event, catalog[number])]
@@ -129,17 +125,6 @@ def _is_named_for(event: Event, known: CatalogEvent) -> bool:
     return any(strftime("%y%m%d%H%M%S", time) in re.sub(r"\D", "", event.id) for time in times)
 
 
-def _has_rival(known: CatalogEvent, accounts: Accounts) -> bool:
-    """Whether an event elsewhere is so near in time that its waves could be taken for this one's."""
-    time = known.account.time or 0.0
-    near = accounts.between(time - LOCAL_TRAVEL_S / 2, time + LOCAL_TRAVEL_S / 2)
-    return any(is_elsewhere(known.origin, accounts.accounts[number].origin) for number in near)
-
-
-def _has_arrival(event: Event, reading: Reading) -> bool:
-    return any(reading.arrival(event, station) for station in event.stations)
-
-
 def _is_plain(event: Event) -> bool:
     """Whether the event is only files that cover one time, with no label or pick to keep."""
     has_work = any(record.is_onset_given or record.rejected for record in event.records)
@@ -149,9 +134,8 @@ def _is_plain(event: Event) -> bool:
 def _is_archive(stretch: Stretch) -> bool:
     """Whether these are continuous data that no table or class folder gives to one event."""
     row = stretch.row
-    return (
-        stretch.is_continuous and not row.given_event and bool(row.has_onset or row.origin or not row.label)
-    )
+    is_labelled_whole = row.label and not (row.has_onset or row.origin)
+    return stretch.is_continuous and not (row.given_event or is_labelled_whole)
 
 
 def _can_join(first: Event, other: Event) -> bool:

@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
 from typing import Literal
@@ -255,7 +254,7 @@ def _event(recordings: list[Recording]) -> Event:
     )
     origin = event.origin
     if origin.time is None and (time := next(filter(None, (r.origin for r in recordings)), None)):
-        origin = replace(origin, time=time)
+        origin = origin._replace(time=time)
     shown = {row.given_event for row, _ in rows.values()} - {""} or {
         row.event for row, _ in rows.values()
     } - {""}

@@ -114,8 +114,7 @@ def _records(
     ]
     # miniSEED holds no orientation, so only the inventory knows a vertical that has a number for its name.
     epoch = reading.inventory.epoch(station, event.origin.time)
-    is_numbered = epoch and epoch.is_upright and not channels.named_vertical(epoch.channel)
-    upright = f"{station}.{epoch.location}.{epoch.channel}" if epoch and is_numbered else ""
+    upright = f"{station}.{epoch.location}.{epoch.channel}" if epoch and epoch.needs_dip else ""
 
     def is_wanted(stretch: Stretch) -> bool:
         if reading.channel:

@@ -88,7 +88,7 @@ class Collector:
         self.held: dict[Key, Candidate] = {}
         self.missing: dict[Key, Unusable] = {}
         self.written: set[Key] = set()
-        self._asked_sensor: set[Key] = set()  # The archive has been asked for these files' horizontals.
+        self._horizontals_asked: set[Key] = set()
 
     def collect(self, plans: Sequence[Sequence[Request]]) -> Iterator[int]:
         """Take each event's stations in order until it has enough. Yield the count of requests done."""
@@ -107,12 +107,12 @@ class Collector:
 
     def row_for(self, request: Request) -> Row:
         found = self.held[request.key]
-        is_settled = len(found.horizontals) == 2 or request.key in self._asked_sensor
+        is_settled = len(found.horizontals) == 2 or request.key in self._horizontals_asked
         horizontals = str(len(found.horizontals)) if is_settled else ""
         return self._folder.row_for(request, found.channel, found.span[0], horizontals)
 
     def _collect_batch(self, batch: list[Request]) -> None:
-        """Ask for the likeliest sensor; failing that, for all verticals and then the best one's sensor."""
+        """Ask for the likeliest sensor. Failing that, ask for all verticals, and then for horizontals."""
         batch = [request for request in batch if self._look_in_folder(request)]
         new = (request for request in batch if request.key not in self.held and request.location != ANY)
         self._ask([(request, request.location, _sensor(request.channel)) for request in new])
@@ -123,7 +123,7 @@ class Collector:
         last = []
         for request in batch:
             found = self.held.get(request.key)
-            if found and sum(found.horizontals) < 2 and request.key not in self._asked_sensor:
+            if found and sum(found.horizontals) < 2 and request.key not in self._horizontals_asked:
                 # A file that an earlier run cut longer is not shortened.
                 start, end = min(request.start, found.span[0]), max(request.end, found.span[1])
                 location, code = found.channel.split(".")[2:]
@@ -141,11 +141,11 @@ class Collector:
                 self.held[request.key] = replace(found, traces=[])
                 self.written.add(request.key)
                 self.missing.pop(request.key, None)
-                self._asked_sensor.discard(request.key)
+                self._horizontals_asked.discard(request.key)
             elif isinstance(found, Unusable) and not earlier:
                 self.missing[request.key] = found.with_traceback(None)
             if asked.location != ANY and isinstance(found, Candidate):
-                self._asked_sensor.add(request.key)
+                self._horizontals_asked.add(request.key)
 
     def _look_in_folder(self, request: Request) -> bool:
         """Note what is held already, and return whether an archive can be asked for more."""
@@ -158,7 +158,7 @@ class Collector:
                 span = _span([trace for trace in traces if trace.channel == found.channel])
                 self.held[request.key] = replace(found, traces=[], span=span)
                 if self._folder.horizontals.get(os.path.abspath(path)) == str(sum(found.horizontals)):
-                    self._asked_sensor.add(request.key)
+                    self._horizontals_asked.add(request.key)
         return True
 
 
@@ -172,13 +172,11 @@ def best_candidate(request: Request, traces: Iterable[Trace], selection: Selecti
         return Unusable(Reason.AMBIGUOUS, f"the pick names no network: {choice}? Choose with --station")
     # A record too slow for the local model must not take the place of a station that it can read.
     needs_fast = selection.nearest and (request.distance_km or 0) < REGIONAL_KM[0]
-    lowest_hz = (
-        0 if selection.channel else channels.LOWEST_GOOD_RATE_HZ if needs_fast else channels.LOWEST_RATE_HZ
-    )
+    lowest_hz = channels.LOWEST_GOOD_RATE_HZ if needs_fast else channels.LOWEST_RATE_HZ
     candidates, refusal = [], Unusable(Reason.NO_DATA, "the archive has no vertical record of that time")
     for name in verticals:
         try:
-            if (rate_hz := main_rate_hz(found[name])) < lowest_hz:
+            if (rate_hz := main_rate_hz(found[name])) < lowest_hz and not selection.channel:
                 raise Unusable(Reason.LOW_RATE, f"{name} has only {rate_hz:g} Hz; name it with --channel")
             horizontals = [] if selection.channel else select_horizontals(found, name)
             candidates.append(_candidate(found[name], [found[other] for other in horizontals], request))

@@ -110,7 +110,7 @@ def read_events(
     given = [event.origin.depth_km for event in events]
     depths = depths_km(given, (event.stated_label for event in events), depth_column, name)
     events = [
-        event if depth_km == depth else replace(event, origin=replace(event.origin, depth_km=depth_km))
+        event if depth_km == depth else replace(event, origin=event.origin._replace(depth_km=depth_km))
         for event, depth, depth_km in zip(events, given, depths, strict=True)
     ]
     return events, faults, lambda: _to_quakeml(rows(), events, is_isc)

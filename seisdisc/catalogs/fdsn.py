@@ -16,8 +16,8 @@ from urllib.parse import parse_qsl, urljoin, urlsplit
 import obspy
 import requests
 
-from seisdisc.association.look_up import REACH_KM
-from seisdisc.catalogs.plan import ANY, FARTHEST_KM, Answers, Request, Selection
+from seisdisc.association.look_up import REACH_KM, REGIONAL_KM
+from seisdisc.catalogs.plan import ANY, Answers, Request, Selection
 from seisdisc.core.catalog import CatalogEvent
 from seisdisc.core.errors import InputError, Unusable, UsageError
 from seisdisc.core.reasons import Reason
@@ -77,15 +77,13 @@ class DataCentre:
         """Ask for the channels round the events, once for each cell of the map that has any."""
         cells = defaultdict(list)
         for event in events:
-            if (at := event.origin).latitude is not None and at.longitude is not None and at.time is not None:
-                cells[at.latitude // CELL_DEG, (at.longitude + 180) % 360 // CELL_DEG].append(event)
+            if (place := event.origin.place) and event.origin.time is not None:
+                cells[place[0] // CELL_DEG, (place[1] + 180) % 360 // CELL_DEG].append(event)
         networks = sorted({pattern.partition(".")[0] for pattern in selection.stations})
         for (row, column), in_cell in cells.items():
             times = [event.origin.time or 0.0 for event in in_cell]
-            picked_km = (
-                pick.distance_km or 0 for event in in_cell for pick in event.picks if not pick.network
-            )
-            reach_km = selection.distance_km or min(max([REACH_KM, *picked_km]), FARTHEST_KM)
+            picked_km = (p.distance_km or 0 for event in in_cell for p in event.picks if not p.network)
+            reach_km = selection.distance_km or min(max([REACH_KM, *picked_km]), REGIONAL_KM)
             terms = {
                 "starttime": _time(min(times) - 1),
                 "endtime": _time(max(times) + 1),

@@ -1,6 +1,5 @@
 """The folder that ``collect`` fills. Its files are the only record of progress, so any run can go on."""
 
-import csv
 import hashlib
 import os
 import re
@@ -17,9 +16,10 @@ from seisdisc.core.origin import Origin
 from seisdisc.core.row import OnsetSource, Row
 from seisdisc.core.same_event import Account, match
 from seisdisc.io.cells import as_text, format_time
+from seisdisc.io.delimited import csv_line
 from seisdisc.io.edits import CATALOG_PICKS, is_label_typed, is_pick_typed, time_in
 from seisdisc.io.folders import MANIFEST, NOT_COLLECTED
-from seisdisc.io.outputs import StrPath, atomic
+from seisdisc.io.outputs import StrPath, text_file
 from seisdisc.io.rows import origin_fields
 from seisdisc.io.table_writing import TableText
 
@@ -85,19 +85,15 @@ class Folder:
         Rows of other events stay, and so does whatever a person has changed.
         """
         table = TableText(self.manifest)
-        earlier = table.rows
-        fresh = {row.path: row for row in collected}
-        rows = [_refreshed(row, fresh[row.path]) if row.path in fresh else row for row in earlier]
-        listed = {row.path for row in earlier}
+        fresh, listed = {row.path: row for row in collected}, {row.path for row in table.rows}
+        rows = [_refreshed(row, fresh[row.path]) if row.path in fresh else row for row in table.rows]
         rows += [row for path, row in fresh.items() if path not in listed]
-        corrected = defaultdict(set)
-        for row in earlier:
-            if is_label_typed(row):
-                corrected[row.event].add(row.label)
-        by_name = {event.name: event for event in events}
+        corrected, by_name = defaultdict(set), {event.name: event for event in events}
+        for row in filter(is_label_typed, table.rows):
+            corrected[row.event].add(row.label)
         for place, row in enumerate(rows):
             if row.event in by_name:
-                rows[place] = self._with_catalog_values(row, by_name[row.event], corrected)
+                rows[place] = self._with_catalog_values(row, by_name[row.event], corrected[row.event])
         if rows or not events:
             table.write(rows)
         return [row for row in rows if row.path in fresh]
@@ -107,21 +103,19 @@ class Folder:
         if not rows:
             self.not_collected.unlink(missing_ok=True)
             return
-        with atomic(self.not_collected) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-            lines = [("event", "station", "reason"), *((row.event, row.channel, row.reason) for row in rows)]
-            csv.writer(file).writerows(map(as_text, line) for line in lines)
+        lines = [("event", "station", "reason"), *((row.event, row.channel, row.reason) for row in rows)]
+        with text_file(self.not_collected) as file:
+            file.writelines(csv_line(list(map(as_text, line))) for line in lines)
 
-    def _with_catalog_values(self, row: Row, event: CatalogEvent, corrected: dict[str, set[str]]) -> Row:
+    def _with_catalog_values(self, row: Row, event: CatalogEvent, corrected: set[str]) -> Row:
+        """A label that a person has ``corrected`` in one row holds for its event."""
         label = event.label(self._trust_types)
         facts = {"catalog_label": label, "catalog_type": event.type, "catalog_review": event.review}
-        if typed := corrected.get(row.event):  # A label corrected in one row holds for its event.
-            label = next(iter(typed)) if len(typed) == 1 else row.label
-        return replace(
-            row,
-            label="" if row.type and not row.label else label,
-            extra={**row.extra, **facts},
-            **origin_fields(event.origin),
-        )
+        if len(corrected) > 1 or (row.type and not row.label):
+            label = row.label
+        elif corrected:
+            (label,) = corrected
+        return replace(row, label=label, extra={**row.extra, **facts}, **origin_fields(event.origin))
 
     def _inside(self, *names: str) -> Path:
         path = self.path.joinpath(*names)
@@ -139,9 +133,7 @@ def _refreshed(old: Row, new: Row) -> Row:
         onset_s = getattr(old, name)
         is_revised = abs(time_in(old.extra, column) - time_in(new.extra, column)) > 0.001
         if name == "onset_s" and old.onset_source in (OnsetSource.TABLE, OnsetSource.MANUAL):
-            is_revised = is_revised or (
-                old.onset_source != new.onset_source and old.onset_time == new.onset_time
-            )
+            is_revised |= old.onset_source != new.onset_source and old.onset_time == new.onset_time
         if is_revised and not is_pick_typed(old, name):
             fields = ONSET_FIELDS if name == "onset_s" else (name,)
             changes |= {field: getattr(new, field) for field in fields}

@@ -2,20 +2,19 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from seisdisc.association.look_up import REACH_KM
+from seisdisc.association.look_up import REACH_KM, REGIONAL_KM
 from seisdisc.core import channels
 from seisdisc.core.catalog import CatalogEvent, CatalogPick
 from seisdisc.core.errors import Unusable, UsageError
 from seisdisc.core.record import Trace
 from seisdisc.core.travel_times import p_travel_s
-from seisdisc.io.inventory import ChannelEpoch, Inventory, Nearby
+from seisdisc.io.inventory import ChannelEpoch, Inventory
 
 ANY = "*"
-FARTHEST_KM = 2000.0
 LONGEST_S = 3600.0
 
 # An archive would take any other character for part of a pattern or a path, or for a new line.
@@ -37,8 +36,8 @@ class Selection:
     after_s: float
 
     def __post_init__(self) -> None:
-        if self.distance_km is not None and not 0 < self.distance_km <= FARTHEST_KM:
-            raise UsageError(f"the distance is from 0 to {FARTHEST_KM:g} km, not {self.distance_km:g}")
+        if self.distance_km is not None and not 0 < self.distance_km <= REGIONAL_KM:
+            raise UsageError(f"the distance is from 0 to {REGIONAL_KM:g} km, not {self.distance_km:g}")
         if self.nearest is not None and self.nearest < 1:
             raise UsageError(f"nearest is a number of stations, 1 or more, not {self.nearest}")
         if not (0 <= self.before_s <= LONGEST_S and 0 < self.after_s <= LONGEST_S):
@@ -108,9 +107,14 @@ def plan_event(
 ) -> list[Request]:
     """Return the stations with a P pick, nearest first; with none, or ``everywhere``, all within reach."""
     reach_km, origin = selection.distance_km or REACH_KM, event.origin
-    around = inventory.around(origin, reach_km, [pick.station for pick in event.picks])
-    known = {key: found for key, found in around.items() if selection.takes(*key)}
-    arrivals = _picked_arrivals(event.picks, known, selection)
+    picked_at = {pick.station for pick in event.picks}
+    around = ((km, e) for km, e in inventory.around(origin) if km <= reach_km or e.station in picked_at)
+    known = {(e.network, e.station): (km, e) for km, e in around if selection.takes(e.network, e.station)}
+    nearest = {station: network for network, station in reversed(known)}  # For a pick with no network.
+    arrivals: dict[tuple[str, str], tuple[float, CatalogPick | None]] = {}
+    for pick in event.picks:
+        network = pick.network or nearest.get(pick.station) or selection.network_of(pick.station)
+        arrivals[network, pick.station] = pick.time, pick
     if (everywhere or not event.picks) and origin.time is not None:
         for key, (km, _) in known.items():
             if km <= reach_km:
@@ -121,23 +125,9 @@ def plan_event(
         if selection.takes(network, station) and (distance_km or 0) <= (selection.distance_km or math.inf):
             codes = network or ANY, station, *_likeliest_channel(picked, epoch, selection)
             span = time - selection.before_s, time + selection.after_s
-            dip_deg = epoch.dip_deg if epoch and epoch.is_upright and codes[3] == epoch.channel else None
-            dip_deg = None if channels.named_vertical(codes[3]) else dip_deg
+            dip_deg = epoch.dip_deg if epoch and epoch.needs_dip and codes[3] == epoch.channel else None
             requests.append(Request(event, *codes, time, *span, picked, distance_km, dip_deg))
     return sorted(requests, key=lambda request: (request.arrival, request.name))
-
-
-def _picked_arrivals(
-    picks: Sequence[CatalogPick], known: Nearby, selection: Selection
-) -> dict[tuple[str, str], tuple[float, CatalogPick | None]]:
-    """Return each station's best pick. One that names no network takes another pick's, or the nearest."""
-    networks = {station: network for network, station in reversed(known)}
-    networks |= {pick.station: pick.network for pick in picks if pick.network}
-    arrivals: dict[tuple[str, str], tuple[float, CatalogPick | None]] = {}
-    for pick in sorted(picks, key=lambda pick: (not pick.manual, pick.time)):
-        network = pick.network or networks.get(pick.station) or selection.network_of(pick.station)
-        arrivals.setdefault((network, pick.station), (pick.time, pick))
-    return arrivals
 
 
 def _likeliest_channel(

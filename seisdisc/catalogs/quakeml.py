@@ -234,7 +234,7 @@ def _event(event: Element) -> CatalogEvent:
     return CatalogEvent(
         name=name_in(public_id) or (format_time(known.time) if known.time else f"line {event.sourceline}"),
         public_id=public_id,
-        origin=replace(known, depth_km=depth_m and depth_m / 1000, magnitude=magnitude),
+        origin=known._replace(depth_km=depth_m and depth_m / 1000, magnitude=magnitude),
         type=kind,
         review=Review.PRESUMED if is_presumed else _review(origin, certainty),
         picks=_picks(event, origin),

@@ -79,8 +79,8 @@ def _joined(catalogs: list[Catalog]) -> Catalog:
         later = [(others, number) for others in versions[place + 1 :] for number in range(len(others))]
         accounts = Accounts(others[number].account for others, number in later)
         for position, event in enumerate(events):
-            if (best := accounts.best(event.account)) and best[0][0] != Match.POSSIBLE:
-                others, number = later[best[1]]
+            if (best := accounts.best(event.account)) and best.match != Match.POSSIBLE:
+                others, number = later[best.number]
                 others[number] = replace(others[number], picks=others[number].picks or event.picks)
                 kept[place][position] = False
 

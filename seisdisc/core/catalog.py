@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import NamedTuple
 
-from seisdisc.core.labels import CLASS_OF_TYPE, EARTHQUAKE, EXPLOSION
+from seisdisc.core.labels import CLASS_OF_TYPE, EARTHQUAKE, OTHER
 from seisdisc.core.origin import Origin
 from seisdisc.core.same_event import Account
 
@@ -104,8 +104,9 @@ class CatalogEvent:
     @property
     def stated_label(self) -> str:
         """The class of an earthquake or an explosion, however far it can be trusted."""
-        label = EARTHQUAKE if self.review == Review.PRESUMED else CLASS_OF_TYPE.get(self.type, "")
-        return label if label in (EARTHQUAKE, EXPLOSION) else ""
+        if not self.type:
+            return EARTHQUAKE if self.review == Review.PRESUMED else ""
+        return "" if (label := CLASS_OF_TYPE.get(self.type, "")) == OTHER else label
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -1,10 +1,9 @@
 """When and where an event happened."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Origin:
+class Origin(NamedTuple):
     """An event's time, place and size, as far as they are known. ``time`` is POSIX seconds."""
 
     time: float | None = None
@@ -12,10 +11,6 @@ class Origin:
     longitude: float | None = None
     depth_km: float | None = None
     magnitude: float | None = None
-
-    @property
-    def values(self) -> tuple[float | None, ...]:
-        return self.time, self.latitude, self.longitude, self.depth_km, self.magnitude
 
     @property
     def place(self) -> tuple[float, float] | None:
@@ -27,7 +22,7 @@ class Origin:
         >>> Origin(10.0, depth_km=3).completed(Origin(12.0, magnitude=1.5))
         Origin(time=10.0, latitude=None, longitude=None, depth_km=3, magnitude=1.5)
         """
-        return Origin(*(b if a is None else a for a, b in zip(self.values, other.values, strict=True)))
+        return Origin(*(b if a is None else a for a, b in zip(self, other, strict=True)))
 
 
 NO_ORIGIN = Origin()

@@ -8,10 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-import numpy as np
-
 from seisdisc.core.origin import NO_ORIGIN, Origin
-from seisdisc.core.record import SECONDS_PER_DAY, Span, great_circle_km
+from seisdisc.core.record import Span, great_circle_km
 from seisdisc.core.travel_times import p_travel_s
 
 SAME_TIME_S = 2.0
@@ -94,13 +92,17 @@ def _apart_km(a: Origin, b: Origin) -> float | None:
     return great_circle_km(*a.place, *b.place) if a.place and b.place else None
 
 
-def could_be_same(apart_s: np.ndarray, has_same_name: np.ndarray) -> np.ndarray:
-    """Return which events cannot be told from another for certain, given the times between them, or NaN.
+class Found(NamedTuple):
+    """A matching account and its ``number``. Of equal matches the one with the same name is the better."""
 
-    This keeps an event out of the evidence on itself. Either time may be the origin or a regional onset,
-    and a table with the event's own name may be in local time.
-    """
-    return (apart_s < REGIONAL_TRAVEL_S) | (has_same_name & ~(apart_s > SECONDS_PER_DAY))
+    number: int
+    match: Match
+    shares_name: bool
+    apart_s: float
+
+    @property
+    def merit(self) -> tuple[Match, bool, float]:
+        return self.match, self.shares_name, -self.apart_s
 
 
 class Accounts:
@@ -120,29 +122,24 @@ class Accounts:
         first, stop = bisect(self._times, (start, -1)), bisect(self._times, (end, len(self.accounts)))
         return [number for _, number in self._times[first:stop]]
 
-    def matches(self, other: Account) -> list[tuple[tuple[Match, bool, float], int]]:
-        """Return the matching accounts' numbers, best first, each after its merit.
-
-        Of equal matches the one with the same name is better, and then the nearer in time.
-        """
+    def matches(self, other: Account) -> list[Found]:
+        """Return the matching accounts, best first."""
         numbers = {number for name in other.names for number in self._by_name.get(name, ())}
         if other.time is not None and other.end is not None:
-            numbers.update(
-                self.between(other.time - self._longest_s - LOCAL_TRAVEL_S, other.end + LOCAL_TRAVEL_S)
-            )
+            earliest = other.time - self._longest_s - LOCAL_TRAVEL_S
+            numbers.update(self.between(earliest, other.end + LOCAL_TRAVEL_S))
         found = []
         for number, account in ((number, self.accounts[number]) for number in sorted(numbers)):
             if agreement := match(account, other):
                 apart_s = abs(account.time - other.time) if account.time and other.time else 0.0
-                found.append(((agreement, account.shares_name(other), -apart_s), number))
-        return sorted(found, key=lambda pair: pair[0], reverse=True)
+                found.append(Found(number, agreement, account.shares_name(other), apart_s))
+        return sorted(found, key=lambda each: each.merit, reverse=True)
 
-    def best(self, other: Account) -> tuple[tuple[Match, bool, float], int] | None:
+    def best(self, other: Account) -> Found | None:
         """Return the best match. There is none if two match equally well and neither has the name."""
         found = self.matches(other)
-        if not found or (len(found) > 1 and found[0][0][:2] == found[1][0][:2] and not found[0][0][1]):
-            return None
-        return found[0]
+        is_tie = len(found) > 1 and found[0].match == found[1].match and not found[0].shares_name
+        return found[0] if found and not is_tie else None
 
 
 def same_events(accounts: Sequence[Account]) -> Iterator[list[int]]:

@@ -10,7 +10,7 @@ from seisdisc.core.channels import station_of
 from seisdisc.core.errors import InputError, UsageError
 from seisdisc.core.labels import EXPLOSION
 from seisdisc.core.row import Row
-from seisdisc.io.cells import format_time, parse_time
+from seisdisc.io.cells import format_time, parse_time_limit
 from seisdisc.methods.calibration import CLASS_NAMES, assign_folds, independent_events
 from seisdisc.methods.dataset import Dataset
 from seisdisc.models.model import Calibration
@@ -88,7 +88,7 @@ class Plan:
         if self.since is None:
             return None
         try:
-            return parse_time(self.since if ":" in self.since else f"{self.since}T00:00:00")
+            return parse_time_limit(self.since)
         except InputError as error:
             raise UsageError(f"since is a date such as 2015-01-01, not {self.since!r}") from error
 

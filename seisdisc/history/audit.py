@@ -82,11 +82,8 @@ def audit(catalog: Past) -> Audit:
         places[label] = [_cluster(events, working, members) for members in busiest if len(members) > 1]
         if label == EARTHQUAKE:
             groups = _groups(events, working - LEAST_SHARE + 0.1)
-            suspects = [
-                _cluster(events, working, m)
-                for m in groups
-                if _is_in_working_hours(events.time[m], working[m])
-            ]
+            working_groups = (m for m in groups if _is_in_working_hours(events.time[m], working[m]))
+            suspects = [_cluster(events, working, members) for members in working_groups]
     return Audit(history.description, hours, places, suspects, list(compress(DAYS, is_idle)))
 
 

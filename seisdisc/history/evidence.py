@@ -15,7 +15,7 @@ from seisdisc.core.origin import Origin
 from seisdisc.core.reasons import NO_REASON, Flag, Reason
 from seisdisc.core.record import CONTINUOUS_S, SECONDS_PER_DAY
 from seisdisc.core.results import EventResult, StationResult, Verdict
-from seisdisc.core.same_event import REGIONAL_TRAVEL_S, could_be_same
+from seisdisc.core.same_event import REGIONAL_TRAVEL_S
 from seisdisc.history.look_alikes import LookAlike, find_look_alikes
 from seisdisc.history.past import History
 from seisdisc.history.time_place import TimeAndPlace, choose_smoothing
@@ -79,14 +79,12 @@ def _origins(results: Sequence[EventResult]) -> list[Origin]:
 
     An onset is not used if its file's start time is a placeholder: midnight, or shared by many events.
     """
-    onsets = [
-        [
-            (s.onset_time, round(s.onset_time - s.pick.onset_s, 3))
-            for s in result.stations
-            if s.onset_time and s.pick
-        ]
-        for result in results
-    ]
+
+    def onsets_and_starts(result: EventResult) -> list[tuple[float, float]]:
+        timed = ((s.onset_time, s.pick.onset_s) for s in result.stations if s.onset_time and s.pick)
+        return [(time, round(time - onset_s, 3)) for time, onset_s in timed]
+
+    onsets = list(map(onsets_and_starts, results))
     uses = Counter(start for of_event in onsets for start in {start for _, start in of_event})
     origins = []
     for result, of_event in zip(results, onsets, strict=True):
@@ -97,23 +95,25 @@ def _origins(results: Sequence[EventResult]) -> list[Origin]:
             if time - start > CONTINUOUS_S or (start % SECONDS_PER_DAY and uses[start] <= MOST_VERSIONS)
         )
         given = event.origin.time or (event.decision and event.decision.origin.time)
-        origins.append(replace(event.origin, time=given or min(believed, default=None)))
+        origins.append(event.origin._replace(time=given or min(believed, default=None)))
     return origins
 
 
 def _same_events(history: History, names: Sequence[str], origins: Sequence[Origin]) -> Iterator[set[int]]:
-    """Yield the past events that each new one may be."""
+    """Yield the past events that cannot be told for certain from each new one.
+
+    Either time may be the origin or a regional onset, and a table with the event's name may be in local time.
+    """
     order, wanted, by_name = history.time.argsort(), set(names), defaultdict(list)
     times = history.time[order]
     for number, name in enumerate(history.names.tolist()):
         if name in wanted:
             by_name[name].append(number)
     for name, origin in zip(names, origins, strict=True):
-        time = origin.time or math.inf
-        first, stop = times.searchsorted([time - REGIONAL_TRAVEL_S, time + REGIONAL_TRAVEL_S])
-        near = np.append(order[first:stop], by_name[name]).astype(int)
-        apart_s = np.abs(history.time[near] - (origin.time or math.nan))
-        yield set(near[could_be_same(apart_s, history.names[near] == name)].tolist())
+        time = origin.time or math.nan
+        near = order[slice(*times.searchsorted([time - REGIONAL_TRAVEL_S, time + REGIONAL_TRAVEL_S]))]
+        named = {n for n in by_name[name] if not abs(history.time[n] - time) > SECONDS_PER_DAY}
+        yield named.union(near.tolist())
 
 
 def _can_match(result: StationResult) -> bool:

@@ -1,6 +1,5 @@
 """Correlating each station's record with the earlier events on the same channel."""
 
-import logging
 import os
 import re
 from collections import defaultdict
@@ -18,6 +17,7 @@ from seisdisc.core.origin import Origin
 from seisdisc.core.record import Record, points_km, squared_km
 from seisdisc.core.results import StationResult
 from seisdisc.core.same_event import LOCAL_TRAVEL_S
+from seisdisc.core.warn import warn
 from seisdisc.history.past import History
 from seisdisc.io.read import Files
 from seisdisc.io.seisbench import holding_file
@@ -28,11 +28,11 @@ from seisdisc.pipeline.views import read_again
 BAND_HZ = (2.0, 8.0)
 RATE_HZ = 60
 STEP = 3  # Every third sample holds the whole band. The others are for finer lags.
-BEFORE, LENGTH = 6 * RATE_HZ, 1536
-START, STOP = BEFORE - RATE_HZ // 2, BEFORE - RATE_HZ // 2 + 15 * RATE_HZ
+BEFORE, LENGTH = 6 * RATE_HZ, 1536  # The samples that are filtered: before the onset, and in all.
+START, STOP = BEFORE - RATE_HZ // 2, BEFORE - RATE_HZ // 2 + 15 * RATE_HZ  # Those that are correlated.
 MOST_LAG = 2 * RATE_HZ
 LEAST_SNR = 1.5
-GOOD = 0.6
+GOOD_CORRELATION = 0.6
 MOST_MATCHES = 50
 STACK_SAMPLES = 1_000_000
 EVENTS_AT_ONCE = 100
@@ -63,7 +63,7 @@ class LookAlike:
 
     @property
     def is_good(self) -> bool:
-        return self.correlation >= GOOD
+        return self.correlation >= GOOD_CORRELATION
 
     @property
     def log_odds(self) -> float:
@@ -78,7 +78,7 @@ class LookAlike:
 
 
 class Filtered(NamedTuple):
-    """A record round its onset. ``number`` is the place of a past record's event in the history."""
+    """A record round its onset. Copies share a ``fingerprint``. ``number`` is a past event's place."""
 
     channel: str
     onset_time: float | None
@@ -117,7 +117,7 @@ class Archive:
         chosen = sorted(past_files.nearest(events), key=lambda pair: pair[1].records[0].path)
         paths = {event.records[0].path for _, event in chosen} - history.streams.keys()
         if lost := sorted(path for path in paths if not os.path.exists(holding_file(path))):
-            logging.getLogger("seisdisc").warning("Missing past files (%d), such as %s", len(lost), lost[0])
+            warn(f"Missing past files ({len(lost)}), such as {lost[0]}")
         for stack in _stacks(chosen, Files(history.streams), channels):
             numbers, stations = [number for number, _ in stack], [station for _, station in stack]
             for number, measured in zip(numbers, measure_stations(Job(), stations), strict=True):
@@ -142,10 +142,8 @@ class Archive:
             ours, theirs = _unit(new.samples[START + lag : STOP + lag]), _unit(past.samples[START:STOP])
             # One spike or one large swing can match by chance. A true match also holds after gain control.
             if _gain_controlled(ours) @ _gain_controlled(theirs) >= correlation / 2:
-                name = self._history.names[past.number]
-                by_class[label] = LookAlike(
-                    name, label, correlation, past.channel, lag / RATE_HZ, theirs, ours
-                )
+                name, lag_s = self._history.names[past.number], lag / RATE_HZ
+                by_class[label] = LookAlike(name, label, correlation, past.channel, lag_s, theirs, ours)
         return list(by_class.values()), copies
 
     def _correlate(self, result: StationResult, files: Files, left_out: Collection[int]) -> Iterator[_Match]:
@@ -258,9 +256,8 @@ def _filtered(record: Record, onset_s: float, number: int = -1) -> Filtered | No
     if not samples[START:STOP].std() > LEAST_SNR * samples[RATE_HZ : START - MOST_LAG].std():
         return None
     onset_time, fingerprint = None if record.start is None else record.start + onset_s, raw[peak : peak + 32]
-    return Filtered(
-        record.channel, onset_time, _unit(samples).astype(np.float32), fingerprint.tobytes(), number
-    )
+    samples = _unit(samples).astype(np.float32)
+    return Filtered(record.channel, onset_time, samples, fingerprint.tobytes(), number)
 
 
 def _is_copy(match: _Match) -> bool:

@@ -1,6 +1,5 @@
 """Reading catalogues, tables and folders of labelled events into one history."""
 
-import logging
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,6 +20,7 @@ from seisdisc.core.grouping import split_by
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION
 from seisdisc.core.record import is_continuous
 from seisdisc.core.same_event import Account, Accounts, Match, match
+from seisdisc.core.warn import warn
 from seisdisc.io.documents import file_of
 from seisdisc.io.inputs import Inputs, find_inputs
 from seisdisc.io.rows import event_of
@@ -110,7 +110,7 @@ def read_history(past: Past, automatic: bool = False, jobs: int = 1) -> History:
             f"the history {name} has no event that a person labelled earthquake or explosion; it needs "
             f"reviewed types, a label column, or folders named earthquakes and explosions{left_out}"
         )
-    facts = [(a.time, *a.origin.values[1:4]) for a, *_ in labelled]
+    facts = [(a.time, *a.origin[1:4]) for a, *_ in labelled]
     time, latitude, longitude, depth_km = np.array(facts, float).T.copy()
     return History(
         np.array([entry.account.names[0] for entry in labelled], object),
@@ -130,13 +130,14 @@ def read_history(past: Past, automatic: bool = False, jobs: int = 1) -> History:
 def _catalog_entries(source: Past, automatic: bool) -> Iterator[_Entry]:
     catalog = read_catalog(source)
     if faults := catalog.faults:
-        message = "Unreadable past events (%d), such as %s"
-        logging.getLogger("seisdisc").warning(message, len(faults), faults[0])
+        warn(f"Unreadable past events ({len(faults)}), such as {faults[0]}")
     untrusted = {Review.PRELIMINARY, Review.REJECTED} | (set() if automatic else {Review.AUTOMATIC})
     for event in catalog.events:
-        label = "" if event.review in untrusted else event.stated_label
-        objection = event.review if event.review in untrusted else event.type and "of other types"
-        yield _Entry(Account((event.name,), event.origin), label, objection=objection)
+        account = Account((event.name,), event.origin)
+        if event.review in untrusted:
+            yield _Entry(account, "", (), event.review)
+        else:
+            yield _Entry(account, event.stated_label, (), event.type and "of other types")
 
 
 def _waveform_entries(found: Inputs, jobs: int) -> Iterator[_Entry]:
@@ -158,9 +159,8 @@ def _waveform_entries(found: Inputs, jobs: int) -> Iterator[_Entry]:
         span = whole_span((each.onset_time, each.onset_time) for each in event.records if each.onset_time)
         if not span and event.span and not is_continuous(event.span):
             span = event.span[0] + (event.records[0].onset_s or 0), event.span[1]
-        yield _Entry(
-            Account((event.id,), event.origin, None if event.origin.time else span), event.label, (event,)
-        )
+        account = Account((event.id,), event.origin, None if event.origin.time else span)
+        yield _Entry(account, event.label, (event,))
 
 
 def _merged(groups: Iterable[Iterable[_Entry]]) -> list[_Entry]:
@@ -173,7 +173,7 @@ def _merged(groups: Iterable[Iterable[_Entry]]) -> list[_Entry]:
             if place is None or not match(entries[place].account, entry.account):
                 best = earlier.best(entry.account) if earlier.accounts else None
                 # A nearby onset may be an aftershock's, so another source needs the same time or name.
-                place = best[1] if best and (best[0][0] >= Match.EXACT or best[0][1]) else None
+                place = best.number if best and (best.match >= Match.EXACT or best.shares_name) else None
             by_name[name] = len(entries) if place is None else place
             if place is None:
                 entries.append(entry)

@@ -50,12 +50,13 @@ class ChannelEpoch(NamedTuple):
         return abs(abs(self.dip_deg or 0) - 90) < 5
 
     @property
+    def needs_dip(self) -> bool:
+        """Whether the channel is a vertical that only its dip shows to be one, such as ``HH1``."""
+        return self.is_upright and not channels.named_vertical(self.channel)
+
+    @property
     def sensor(self) -> tuple[object, ...]:
         return self.network, self.station, self.location, self.channel[:2], self.start
-
-
-Nearby = dict[tuple[str, str], tuple[float, ChannelEpoch]]
-"""Distances in km and channels, by network and station."""
 
 
 class Inventory:
@@ -106,16 +107,14 @@ class Inventory:
             return None
         return round(great_circle_km(*origin.place, epoch.latitude, epoch.longitude), 2)
 
-    def around(self, origin: Origin, within_km: float, named: Sequence[str]) -> Nearby:
-        """Return each station's best channel, nearest first. Those ``named`` may be at any distance."""
-        best: Nearby = {}
+    def around(self, origin: Origin) -> list[tuple[float, ChannelEpoch]]:
+        """Return each running station's distance in km and its best channel, nearest first."""
+        best = {}
         if origin.place and origin.time is not None:
             for epoch in self.epochs:
-                key = epoch.network, epoch.station
-                if key not in best and epoch.start <= origin.time <= epoch.end:
-                    best[key] = great_circle_km(*origin.place, epoch.latitude, epoch.longitude), epoch
-        near = (item for item in best.items() if item[1][0] <= within_km or item[0][1] in named)
-        return dict(sorted(near, key=lambda item: item[1][0]))
+                if epoch[:2] not in best and epoch.start <= origin.time <= epoch.end:
+                    best[epoch[:2]] = great_circle_km(*origin.place, epoch.latitude, epoch.longitude), epoch
+        return sorted(best.values(), key=lambda pair: pair[0])
 
 
 def read_epochs(source: InventoryInput) -> list[ChannelEpoch]:

@@ -19,16 +19,14 @@ def origin_of(rows: Iterable[Row]) -> Origin:
     """Take each value from the first row that has it."""
     origin = NO_ORIGIN
     for values in dict.fromkeys(map(_origin_values, rows)):
-        if values != NO_ORIGIN.values:
+        if values != NO_ORIGIN:
             origin = Origin(*values) if origin is NO_ORIGIN else origin.completed(Origin(*values))
     return origin
 
 
 def origin_fields(origin: Origin) -> dict[str, Any]:
     """Return the known values of an origin under a row's names for them."""
-    return {
-        name: value for name, value in zip(ORIGIN_FIELDS, origin.values, strict=True) if value is not None
-    }
+    return {name: value for name, value in zip(ORIGIN_FIELDS, origin, strict=True) if value is not None}
 
 
 def given_record(row: Row, index: int = 0) -> GivenRecord:

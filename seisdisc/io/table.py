@@ -283,7 +283,7 @@ class _RowReader:
         origin, decided_at = origin_of([row]), None
         try:
             if origin.time is None:
-                origin = replace(origin, time=self._parsers["origin"](cell("time")))
+                origin = origin._replace(time=self._parsers["origin"](cell("time")))
         except InputError as error:
             raise InputError(f"{row.line}, column time: {error}") from None
         with suppress(InputError):  # A spreadsheet may have cut the time, which must not cost the decision.

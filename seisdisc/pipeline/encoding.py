@@ -64,7 +64,7 @@ def encode(measured: Sequence[MeasuredEvent], events: Sequence[Event]) -> str:
         candidates = events[place].candidates
         chosen = next((n for n, known in enumerate(candidates) if known is event.catalog), None)
         changes.append(
-            (place, len(stations), event.id, event.origin.values, chosen, event.is_matched_by_time)
+            (place, len(stations), event.id, tuple(event.origin), chosen, event.is_matched_by_time)
         )
     results = [each.result for event in measured for each in event.stations]
     columns: list[Any] = list(zip(*map(_measured_values, results), strict=True))
@@ -90,7 +90,7 @@ def decode(
             event,
             id=name,
             records=event.records if keeps_records else (),
-            origin=event.origin if tuple(origin) == event.origin.values else Origin(*origin),
+            origin=event.origin if tuple(origin) == event.origin else Origin(*origin),
             picks=known.picks if known else event.picks,
             catalog=known,
             candidates=(),

@@ -43,10 +43,8 @@ def travel_fit(pick: Pick, origin_s: float, distance_km: float | None, depth_km:
     if by_s is not None and abs(travel_s - by_s) <= SAME_TIME_S + by_s / 4:
         return Fit.CONFIRMS
     if distance_km is not None:
-        soonest_s, latest_s = (
-            p_travel_limits_s(distance_km)[0],
-            p_travel_limits_s(math.hypot(distance_km, depth_km or 0))[1],
-        )
+        soonest_s, _ = p_travel_limits_s(distance_km)
+        _, latest_s = p_travel_limits_s(math.hypot(distance_km, depth_km or 0))
         return Fit.CONFIRMS if soonest_s <= travel_s <= latest_s else Fit.CONTRADICTS
     soonest_s, latest_s = (0.0, math.inf) if by_s is None else (by_s / 2, 2 * by_s)
     is_allowed = soonest_s - 2 * SAME_TIME_S <= travel_s <= latest_s + 2 * SAME_TIME_S
@@ -64,32 +62,30 @@ def choose_candidate(event: Event, picked: Sequence[StationResult], reading: Rea
     If nothing confirms any, a near one is taken by time alone. If events far apart fit, none is taken.
     """
     onsets = [each for each in picked if each.pick and each.onset_time and not each.reason]
+    start, end = event.span or (0.0, 0.0)
     if not onsets:
-        start, end = event.span or (0.0, 0.0)
-        near = [c for c in event.candidates if start - LOCAL_TRAVEL_S <= (c.account.time or 0.0) <= end]
+        near = [known for known in event.candidates if start - LOCAL_TRAVEL_S <= _time(known) <= end]
         return as_catalog_event(event, near[0], by_time=True) if len(near) == 1 else event
-    first = min(each.onset_time or 0.0 for each in onsets)
-
-    def merit(known: CatalogEvent) -> tuple[int, float]:
+    first, fitting = min(each.onset_time or 0.0 for each in onsets), []
+    for known in event.candidates:
         trial = as_catalog_event(event, known)
-        return sum(_candidate_fit(trial, each, reading) for each in onsets), known.account.time or 0.0
-
-    merits = [(*merit(known), known) for known in event.candidates]
-    fitting = [
-        m for m in merits if m[0] > 0 or (m[0] == 0 and -SAME_TIME_S <= first - m[1] <= LOCAL_TRAVEL_S)
-    ]
+        support = sum(_candidate_fit(trial, each, reading) for each in onsets)
+        if support > 0 or (support == 0 and -SAME_TIME_S <= first - _time(known) <= LOCAL_TRAVEL_S):
+            fitting.append((support, known))
     if not fitting:
         return event
-    support, _, known = max(fitting, key=lambda each: each[:2])
-    others = [(each, other) for each, _, other in fitting if other is not known]
-    if any(2 * each >= support and is_elsewhere(known.origin, other.origin) for each, other in others):
+    support, known = max(fitting, key=lambda pair: (pair[0], _time(pair[1])))
+    if any(2 * each >= support and is_elsewhere(known.origin, other.origin) for each, other in fitting):
         return event
     # The onsets are those of the first clear event in the files, and the label may be meant for another.
-    start, end = event.span or (0.0, 0.0)
-    rivals = (each for each in event.candidates if start <= (each.account.time or 0.0) <= end)
+    rivals = (each for each in event.candidates if each is not known and start <= _time(each) <= end)
     has_rival = bool(event.label) and not any(each.given.is_onset_given for each in onsets)
-    has_rival &= any(each is not known and not is_elsewhere(known.origin, each.origin) for each in rivals)
+    has_rival &= any(not is_elsewhere(known.origin, each.origin) for each in rivals)
     return replace(as_catalog_event(event, known, by_time=has_rival or not support), has_rival=has_rival)
+
+
+def _time(known: CatalogEvent) -> float:
+    return known.account.time or 0.0
 
 
 def _candidate_fit(trial: Event, result: StationResult, reading: Reading) -> Fit:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 
 from seisdisc.association.catalog import with_catalog
-from seisdisc.association.decisions import report_unused
 from seisdisc.association.naming import named, time_name
 from seisdisc.association.stretches import Stretch
 from seisdisc.core.catalog import CatalogEvent, CatalogPick, Review, best_picks
@@ -16,6 +15,7 @@ from seisdisc.core.grouping import split_by
 from seisdisc.core.origin import NO_ORIGIN, Origin
 from seisdisc.core.record import Header, Span, is_continuous
 from seisdisc.core.same_event import LONGEST_TRAVEL_S, Accounts
+from seisdisc.core.warn import warn_unused
 from seisdisc.io.edits import SAME_ONSET_S
 from seisdisc.io.pick_tables import TablePick
 from seisdisc.pipeline.job import Job
@@ -31,9 +31,8 @@ def at_recorded_stations(
     A pick may name only its file, and PhaseNet writes the file's name for the station. Picks that no
     event ``within`` the span can have are dropped.
     """
-    if not (
-        picks := [p for p in picks if within[0] - LONGEST_TRAVEL_S <= _time(p) < within[1] + LONGEST_TRAVEL_S]
-    ):
+    picks = [p for p in picks if within[0] - LONGEST_TRAVEL_S <= _time(p) < within[1] + LONGEST_TRAVEL_S]
+    if not picks:
         return []
     of_file = {path: {s for header in found for s in header.stations} for path, found in headers.items()}
     stations = {station for of_one in of_file.values() for station in of_one}
@@ -47,7 +46,7 @@ def at_recorded_stations(
             lacking.add(name.strip(".") or each.path)
         network, _, code = name.partition(".")
         placed.append(each._replace(pick=each.pick._replace(network=network, station=code)))
-    report_unused("stations with picks", sorted(lacking), "are not in the waveforms")
+    warn_unused("stations with picks", sorted(lacking), "are not in the waveforms")
     return placed
 
 
@@ -63,16 +62,14 @@ def with_table_picks(
 
     A pick with no event goes to the event file that it lies in, and the others are associated.
     """
-    loose = _ByStation(each for each in picks if not each.event)
-    in_files = {id(each) for event in events for each in loose.in_files_of(event)}
-    groups = [
-        (group[0].event, NO_ORIGIN, _best(group))
-        for group in split_by((each for each in picks if each.event), lambda each: (each.table, each.event))
-    ]
-    groups += _associated([each for each in picks if not each.event and id(each) not in in_files], job)
-    picked = [
-        CatalogEvent(name, "", origin, "", Review.UNSTATED, best) for name, origin, best in groups if best
-    ]
+    loose = defaultdict(list)  # The picks with no event, by their station's code and in order of time.
+    for each in sorted((each for each in picks if not each.event), key=_time):
+        loose[each.pick.station].append(each)
+    in_files = {id(each) for event in events for each in _in_files_of(event, loose)}
+    groups = split_by((each for each in picks if each.event), lambda each: (each.table, each.event))
+    picked = [_picked_event(group[0].event, NO_ORIGIN, group) for group in groups]
+    picked += _associated([each for each in picks if not each.event and id(each) not in in_files], job)
+    picked = [known for known in picked if known.picks]
     if catalog is None:
         accounts = Accounts(row.account for row in rows)
         picked = [_with_origin(known, rows, accounts) for known in picked]
@@ -82,31 +79,23 @@ def with_table_picks(
     else:
         versions = _in_catalog(picked, catalog)
         listed = {id(version): known for version, known in zip(versions, catalog, strict=True)}
-        events = [
-            replace(
-                event,
-                catalog=listed.get(id(event.catalog)),
-                candidates=tuple(listed[id(known)] for known in event.candidates),
-            )
-            for event in with_catalog(events, stretches, versions, job.reading)
-        ]
-    return [replace(e, picks=_joined(_best(loose.in_files_of(e)), e.picks)) for e in events]
+        events = with_catalog(events, stretches, versions, job.reading)
+        for place, event in enumerate(events):
+            candidates = tuple(listed[id(known)] for known in event.candidates)
+            events[place] = replace(event, catalog=listed.get(id(event.catalog)), candidates=candidates)
+    return [replace(e, picks=_joined(_best(_in_files_of(e, loose)), e.picks)) for e in events]
 
 
-class _ByStation:
-    """Picks, by their station's code and in order of time."""
+def _in_files_of(event: Event, by_station: Mapping[str, list[TablePick]]) -> Iterator[TablePick]:
+    """Yield the picks in an event's files, from its origin on. Continuous data have no such bounds."""
+    if event.span and not is_continuous(event.span) and not any(r.is_looked_up for r in event.records):
+        span = max(event.span[0], event.origin.time or 0.0), event.span[1]
+        for picks in (by_station.get(station.partition(".")[2], []) for station in event.stations):
+            yield from picks[slice(*(bisect(picks, time, key=_time) for time in span))]
 
-    def __init__(self, picks: Iterable[TablePick]) -> None:
-        self._picks: dict[str, list[TablePick]] = defaultdict(list)
-        for each in sorted(picks, key=_time):
-            self._picks[each.pick.station].append(each)
 
-    def in_files_of(self, event: Event) -> Iterator[TablePick]:
-        """Yield the picks in an event's files, from its origin on. Continuous data have no such bounds."""
-        if event.span and not is_continuous(event.span) and not any(r.is_looked_up for r in event.records):
-            span = max(event.span[0], event.origin.time or 0.0), event.span[1]
-            for picks in (self._picks[station.partition(".")[2]] for station in event.stations):
-                yield from picks[slice(*(bisect(picks, time, key=_time) for time in span))]
+def _picked_event(name: str, origin: Origin, picks: Iterable[TablePick]) -> CatalogEvent:
+    return CatalogEvent(name, "", origin, "", Review.UNSTATED, _best(picks))
 
 
 def _time(each: TablePick) -> float:
@@ -119,28 +108,26 @@ def _best(picks: Iterable[TablePick]) -> tuple[CatalogPick, ...]:
     return best_picks((each.phase, each.pick) for each in ranked)
 
 
-def _associated(picks: list[TablePick], job: Job) -> Iterator[tuple[str, Origin, tuple[CatalogPick, ...]]]:
-    """Yield the name, origin and picks of each event that the scan's associator finds."""
+def _associated(picks: list[TablePick], job: Job) -> Iterator[CatalogEvent]:
+    """Yield each event that the scan's associator finds."""
     from seisdisc.scanning.association import associate  # Other runs need not wait for these.
     from seisdisc.scanning.picks import PhasePick
 
-    given = {
-        PhasePick(
-            each.pick.time, f"{each.pick.network}.{each.pick.station}", each.phase, each.probability
-        ): each
-        for each in sorted(picks, key=_time)
-    }
+    given = {}
+    for each in sorted(picks, key=_time):
+        station = f"{each.pick.network}.{each.pick.station}"
+        given[PhasePick(each.pick.time, station, each.phase, each.probability)] = each
     for found in associate(given, partial(job.inventory.places, {pick.station for pick in given})):
         used = (given[pick] for arrival in found.arrivals for pick in (arrival.p, arrival.s) if pick)
         origin = Origin(found.time, found.latitude, found.longitude, found.depth_km)
-        yield time_name(found.time), origin if origin.place else NO_ORIGIN, _best(used)
+        yield _picked_event(time_name(found.time), origin if origin.place else NO_ORIGIN, used)
 
 
 def _tied(known: CatalogEvent, accounts: Accounts) -> int | None:
     """Return the number of the matching account that has the event's id or, failing that, of the best."""
-    same_id = (number for (_, shares_name, _), number in accounts.matches(known.account) if shares_name)
-    best = accounts.best(known.account)
-    return next(same_id, best and best[1])
+    same_id = (each for each in accounts.matches(known.account) if each.shares_name)
+    found = next(same_id, None) or accounts.best(known.account)
+    return found.number if found else None
 
 
 def _with_origin(known: CatalogEvent, rows: Sequence[EventRow], accounts: Accounts) -> CatalogEvent:
@@ -148,10 +135,9 @@ def _with_origin(known: CatalogEvent, rows: Sequence[EventRow], accounts: Accoun
     if (number := _tied(known, accounts)) is None:
         return known
     origin = rows[number].origin
-    is_origin = (origin.time or 0.0) < min(pick.time for pick in known.picks) - SAME_ONSET_S
-    return replace(
-        known, origin=(origin if is_origin else replace(origin, time=None)).completed(known.origin)
-    )
+    if (origin.time or 0.0) >= min(pick.time for pick in known.picks) - SAME_ONSET_S:
+        origin = origin._replace(time=None)
+    return replace(known, origin=origin.completed(known.origin))
 
 
 def _in_catalog(picked: Sequence[CatalogEvent], catalog: Sequence[CatalogEvent]) -> list[CatalogEvent]:
@@ -162,7 +148,7 @@ def _in_catalog(picked: Sequence[CatalogEvent], catalog: Sequence[CatalogEvent])
             lacking.append(known.name)
         else:
             versions[number] = replace(versions[number], picks=_joined(known.picks, versions[number].picks))
-    report_unused("events of a table of picks", lacking, "are not in the catalogue")
+    warn_unused("events of a table of picks", lacking, "are not in the catalogue")
     return versions
 
 
@@ -176,6 +162,5 @@ def _as_tables_event(event: Event, ids: set[str]) -> Event:
     """A table's id wins over the name of a folder."""
     if not event.catalog or event.grouping == Grouping.TABLE:
         return replace(event, candidates=())
-    return replace(
-        event, id=event.catalog.name if event.catalog.name in ids else event.id, grouping=Grouping.PICKS
-    )
+    name = event.catalog.name if event.catalog.name in ids else event.id
+    return replace(event, id=name, grouping=Grouping.PICKS)

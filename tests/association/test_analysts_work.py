@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import seisdisc
-from seisdisc.association.decisions import match_rows
+from seisdisc.association.decisions import rows_by_event
 from seisdisc.core.event import EventRow
 from seisdisc.core.origin import Origin
 from seisdisc.core.same_event import Account, Match, match
@@ -35,8 +35,7 @@ def test_decisions_follow_their_times_whatever_the_ids_and_the_nearest_station(n
         Account((str(name),), span=(1e9 + 45 * n - earlier_s, 1e9 + 45 * n + 3))
         for n, name in enumerate(names)
     ]
-    found, unused = match_rows(rows, events)
-    assert {number: row.event for number, row in found.items()} == {n: str(n) for n in decided} and not unused
+    assert rows_by_event(rows, events) == {int(row.event): [row] for row in rows}
 
 
 def put(folder, at_s, stations="AB", seed=0):
@@ -163,7 +162,7 @@ def test_the_very_same_origin_time_counts_for_more_than_the_id():
     row = EventRow("e9", "explosion", "explosion", origin=Origin(1009.2, 35.7, -117.5))
 
     def matched(*events):
-        return list(match_rows([row], [Account((name,), Origin(t, 35.7, -117.5)) for name, t in events])[0])
+        return list(rows_by_event([row], [Account((name,), Origin(t, 35.7, -117.5)) for name, t in events]))
 
     assert matched(("e8", 1009.2), ("e9", 1010.5)) == [0]
     assert (matched(("e9", 1012.0)), matched(("e9", 1019.2))) == ([0], [])

@@ -61,7 +61,7 @@ def test_each_form_gives_the_same_events_history_and_quakeml(form, tmp_path):
     annotate(catalog := read_catalog(path), [], copy := tmp_path / "copy.xml")
     assert_valid(copy)
     for events in (catalog.events, read_catalog(copy).events):
-        assert [(e.name, *e.origin.values, e.type) for e in events] == EVENTS
+        assert [(e.name, *e.origin, e.type) for e in events] == EVENTS
     assert is_catalog(path) and read_history(path).is_explosion.tolist() == [False, True]
 
 

@@ -1,6 +1,5 @@
 import re
 import tracemalloc
-from dataclasses import astuple
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -22,7 +21,7 @@ def status(word):
 
 
 def facts(catalog):
-    return [(e.name, *astuple(e.origin), e.label()) for e in catalog.events]
+    return [(e.name, *tuple(e.origin), e.label()) for e in catalog.events]
 
 
 @pytest.mark.parametrize(
