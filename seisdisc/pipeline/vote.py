@@ -18,6 +18,8 @@ DEEPEST_BLAST_KM = 5.0  # The depths of small events are often a few kilometres 
 VOTE_CORRELATION = 0.7
 """Stations see the same source, so their errors agree: ten votes are worth little more than one."""
 WEAK_EVIDENCE = Reason.WEAK_EVIDENCE.because("the evidence is too weak for either class")
+CLEAR_VOTE = 0.85  # log odds, of a probability of 0.7
+DIVIDED = Reason.WEAK_EVIDENCE.because("the stations are divided between the two classes")
 LEAST_SNR = 2.0
 TOO_FAINT = Reason.WEAK_EVIDENCE.because(
     f"the signal is less than {LEAST_SNR:g} times as strong as the noise"
@@ -122,7 +124,9 @@ def vote(
         _weight(odds, records[0].snr, full_vote) for odds, records in zip(votes, stations, strict=True)
     ]
     count = sum(weights) / max(weights)
-    return fmean(votes, weights) * count / (1 + VOTE_CORRELATION * (count - 1)), voters, doubt
+    log_odds = fmean(votes, weights) * count / (1 + VOTE_CORRELATION * (count - 1))
+    agree = [odds * log_odds > 0 for odds in votes if abs(odds) >= CLEAR_VOTE]
+    return log_odds, voters, doubt or (DIVIDED if agree and fmean(agree) <= 0.5 else NO_REASON)
 
 
 def looks_like(results: Sequence[StationResult]) -> str:

@@ -1,11 +1,11 @@
 """Probabilities and discriminants as they are shown to people, in every plot, page and screen."""
 
 from seisdisc.core.labels import EARTHQUAKE, EXPLOSION, UNCERTAIN
-from seisdisc.core.reasons import NO_REASON, Reason
+from seisdisc.core.reasons import NO_REASON
 from seisdisc.core.results import Verdict
 from seisdisc.core.row import Row
 from seisdisc.models.model import Calibration
-from seisdisc.pipeline.vote import decide
+from seisdisc.pipeline.vote import WEAK_EVIDENCE, decide
 from seisdisc.recipes.discriminants import DESCRIPTIONS, usual_range
 
 
@@ -14,13 +14,13 @@ def shown_probability(judged: Verdict | Row, calibration: Calibration) -> str:
 
     More decimals are given only where a large or small cost leaves no such number.
 
-    >>> weak = Row("", p_explosion=0.698, predicted=UNCERTAIN, reason=Reason.WEAK_EVIDENCE.because(""))
+    >>> weak = Row("", p_explosion=0.698, predicted=UNCERTAIN, reason=WEAK_EVIDENCE)
     >>> shown_probability(weak, Calibration(1, 0, confidence=0.7))
     '0.69'
     """
     if (probability := judged.p_explosion) is None:
         return ""
-    if judged.reason.code in (None, Reason.WEAK_EVIDENCE):  # Other reasons owe nothing to the probability.
+    if judged.reason in (NO_REASON, WEAK_EVIDENCE):  # Other reasons owe nothing to the probability.
         label = UNCERTAIN if judged.reason else judged.predicted
         for decimals in (2, 3, 4):
             for step in (0, -1, 1):

@@ -37,6 +37,7 @@ def test_two_records_of_one_station_are_one_vote():
     ("outcomes", "code"),
     [
         ([vote(3, "A"), vote(-2.5, "B")], "weak_evidence"),
+        ([vote(6, "A"), vote(-1.5, "B")], "weak_evidence"),
         ([vote(5, "A", novelty=1)], "unfamiliar"),
         ([vote(5, "A"), vote(5, "B", novelty=1), vote(5, "C", novelty=1)], "unfamiliar"),
         ([vote(5, "A", distance_km=900)], "out_of_range"),
