@@ -5,14 +5,13 @@ ObsPy's CSV reader drops the type and the status.
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from seisdisc.catalogs import quakeml
 from seisdisc.core.catalog import CatalogEvent, Review, review_of
 from seisdisc.core.errors import InputError
-from seisdisc.core.labels import ONLY_ISC_CODES, folded_type, read_type
+from seisdisc.core.labels import CLASS_OF_TYPE, ONLY_ISC_CODES, folded_type, read_type
 from seisdisc.core.origin import Origin
 from seisdisc.io.cells import format_time, from_text, is_left_out, optional_number, optional_place, parse_time
 from seisdisc.io.delimited import NAMES, Columns
@@ -45,8 +44,8 @@ EVALUATIONS = dict.fromkeys(("reviewed", "manual", "h"), ("manual", "")) | {"f":
 EVALUATIONS |= dict.fromkeys(("automatic", "a"), ("automatic", "")) | {"i": ("", "preliminary")}
 EVALUATIONS |= {word: ("", word) for word in ("preliminary", "confirmed", "final", "rejected")}
 
-Rows = Iterable[tuple[str, Columns, list[str]]]
-"""Where each row is, its table's columns, and its cells."""
+Rows = Iterable[tuple[int, Columns, list[str]]]
+"""Each row's number, its table's columns, and its cells."""
 
 
 class _Type(NamedTuple):
@@ -60,9 +59,8 @@ class _Type(NamedTuple):
 
 
 def csv_rows(content: bytes, name: str, columns: Columns) -> Rows:
-    for number, line in columns.lines(content, name):
-        if not line[0].startswith("# "):  # Some FDSN services end with a count of the events.
-            yield f"row {number}", columns, line
+    """Yield the table's rows. Some FDSN services end with a comment that counts the events."""
+    return ((number, columns, line) for number, line in columns.lines(content, name) if line[0][:2] != "# ")
 
 
 def geojson_rows(content: bytes, name: str) -> Rows:
@@ -75,7 +73,7 @@ def geojson_rows(content: bytes, name: str) -> Rows:
             cells = dict(_cells_of(feature))
             if (header := tuple(cells)) not in tables:
                 tables[header] = Columns(list(header), COLUMNS)
-            yield f"feature {number}", tables[header], list(cells.values())
+            yield number, tables[header], list(cells.values())
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{name} is not whole GeoJSON with a list of features; export it again") from error
 
@@ -93,24 +91,25 @@ def _cells_of(feature: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def read_events(
-    rows: Callable[[], Rows], name: str, is_isc: bool = False
+    rows: Callable[[], Rows], name: str, item: str = "row", is_isc: bool = False
 ) -> tuple[list[CatalogEvent], list[str], Callable[[], quakeml.Element]]:
     """Return the rows' events, the faults of the other rows, and a function that makes QuakeML of them."""
     events, faults, types, tables = [], [], set(), set()
-    for where, columns, line in rows():
+    for number, columns, line in rows():
         try:
             events.append(_event(cells := columns.cells(line), is_isc))
             types.add(cells[_TYPE.start].lower())
             tables.add(columns)
         except InputError as error:
-            faults.append(f"{name}, {where}: {error}")
+            faults.append(f"{name}, {item} {number}: {error}")
     if not is_isc and types & ONLY_ISC_CODES and types & {"sh", "sn"}:  # AQMS has these two codes as well.
-        return read_events(rows, name, is_isc=True)
+        return read_events(rows, name, item, is_isc=True)
     depth_column = max((columns.found.get("depth_km", "") for columns in tables), default="")
     given = [event.origin.depth_km for event in events]
-    depths = depths_km(given, (event.stated_label for event in events), depth_column, name)
+    labels = (CLASS_OF_TYPE.get(event.type, "") for event in events)
+    depths = depths_km(given, labels, depth_column, name)
     events = [
-        event if depth_km == depth else replace(event, origin=event.origin._replace(depth_km=depth_km))
+        event if depth_km == depth else event._replace(origin=event.origin._replace(depth_km=depth_km))
         for event, depth, depth_km in zip(events, given, depths, strict=True)
     ]
     return events, faults, lambda: _to_quakeml(rows(), events, is_isc)
@@ -119,7 +118,7 @@ def read_events(
 def _event(cells: tuple[str, ...], is_isc: bool) -> CatalogEvent:
     """Networks that run AQMS write zeros for a place or a magnitude that they do not know."""
     latitude, longitude, depth_text, magnitude_text, id_text, magnitude_type, _ = cells[_FACTS]
-    time = parse_time(_time_text(*cells[_WHEN]))
+    time = parse_time(cells[0] if cells[0] and ":" not in cells[0][:3] else _joined_time(*cells[_WHEN]))
     place, depth = optional_place(latitude, longitude), optional_number(depth_text)
     magnitude = optional_number(magnitude_text)
     if abs(magnitude or 0) > 10 or (magnitude == 0 and magnitude_type.strip().lower() == "unk"):
@@ -131,14 +130,12 @@ def _event(cells: tuple[str, ...], is_isc: bool) -> CatalogEvent:
     return CatalogEvent(name, quakeml.local_id("event", name), origin, typed.kind, typed.review)
 
 
-def _time_text(time: str, date: str, *parts: str) -> str:
+def _joined_time(time: str, date: str, *parts: str) -> str:
     """Join the cells of a date and a time of day, either of which may be given in parts.
 
-    >>> _time_text("", "", "2015", "6", "23", "3", "0", "5.25", "")
+    >>> _joined_time("", "", "2015", "6", "23", "3", "0", "5.25", "")
     '2015-6-23 03:00:05.250000'
     """
-    if time and ":" not in time[:3]:
-        return time
     year, month, day, hour, minute, second, microsecond = (part.strip().removesuffix(".0") for part in parts)
     if not time and hour and minute and (seconds := optional_number(second)) is not None:
         seconds += (optional_number(microsecond) or 0) / 1e6

@@ -44,7 +44,7 @@ class Folder:
         for event in events:
             earlier = Origin(self._origins.setdefault(event.name, event.origin.time))
             if event.origin.time is not None and not match(event.account, Account((event.name,), earlier)):
-                event = replace(event, name=f"{event.name}@{format_time(event.origin.time)[:16]}")
+                event = event._replace(name=f"{event.name}@{format_time(event.origin.time)[:16]}")
             named.setdefault(event.name, event)
         return list(named.values())
 

@@ -7,7 +7,6 @@ events with an unusual type included.
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import reduce
 from importlib.resources import files
 from operator import itemgetter
@@ -183,7 +182,7 @@ def events_of(parameters: Element) -> list[CatalogEvent]:
     """Return every event, in order. A value that cannot be read is unknown, and costs nothing else."""
     events = [_event(element) for element in children(parameters, "event")]
     owners = Counter(name for name, _ in {(event.name, event.public_id) for event in events})
-    return [event if owners[event.name] == 1 else replace(event, name=event.public_id) for event in events]
+    return [event if owners[event.name] == 1 else event._replace(name=event.public_id) for event in events]
 
 
 def type_of(event: Element) -> str:

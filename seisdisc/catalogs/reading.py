@@ -81,7 +81,7 @@ def _joined(catalogs: list[Catalog]) -> Catalog:
         for position, event in enumerate(events):
             if (best := accounts.best(event.account)) and best.match != Match.POSSIBLE:
                 others, number = later[best.number]
-                others[number] = replace(others[number], picks=others[number].picks or event.picks)
+                others[number] = others[number]._replace(picks=others[number].picks or event.picks)
                 kept[place][position] = False
 
     def as_quakeml() -> Element:
@@ -148,7 +148,8 @@ def _parse(content: bytes, name: str) -> Catalog:
         read = conversion.from_seiscomp if root.tag.endswith("seiscomp") else quakeml.parameters_of
         return _from_quakeml(read(root, name))
     if re.match(rb"[\s\xef\xbb\xbf]*\{", content):
-        return Catalog(*event_lists.read_events(partial(event_lists.geojson_rows, content, name), name))
+        features = partial(event_lists.geojson_rows, content, name)
+        return Catalog(*event_lists.read_events(features, name, "feature"))
     if find_pick_columns(content[:HEAD_BYTES]):
         raise InputError(f"{name} is a table of picks; give it as an input, beside the waveforms")
     # An associator's events may have only a time and an id.

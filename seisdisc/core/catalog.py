@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import NamedTuple
 
@@ -85,8 +84,7 @@ def review_of(certainty: str, mode: str, status: str) -> Review:
     return Review.SUSPECTED if certainty == "suspected" else Review.UNSTATED
 
 
-@dataclass(frozen=True, slots=True)
-class CatalogEvent:
+class CatalogEvent(NamedTuple):
     """``name`` is its id in our tables, and ``type`` is its own event type, or an unknown word, or empty."""
 
     name: str
@@ -94,7 +92,7 @@ class CatalogEvent:
     origin: Origin
     type: str
     review: Review
-    picks: tuple[CatalogPick, ...] = field(default=(), repr=False)
+    picks: tuple[CatalogPick, ...] = ()
 
     def label(self, trust_types: bool = False) -> str:
         """Return the class, if reviewed. ``trust_types`` also takes types whose review is not stated."""

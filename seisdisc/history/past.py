@@ -167,6 +167,9 @@ def _merged(groups: Iterable[Iterable[_Entry]]) -> list[_Entry]:
     """Join the entries that are one event. Within one source, they must have one id too."""
     entries: list[_Entry] = []
     for group in filter(None, map(list, groups)):
+        if not entries and len({entry.account.names for entry in group}) == len(group):
+            entries = group  # Nothing is to be joined, which spares a long catalogue the search.
+            continue
         earlier, by_name = Accounts(entry.account for entry in entries), dict[str, int]()
         for entry in group:
             place = by_name.get(name := entry.account.names[0])

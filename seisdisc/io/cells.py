@@ -46,10 +46,9 @@ def format_number(value: float | None) -> str:
 def number_or_none(text: str) -> float | None:
     """Return a number as programs write it, or ``None`` for any other text, NaN and infinity."""
     try:
-        value = float(text)
+        return value if math.isfinite(value := float(text)) else None
     except ValueError:
         return None
-    return value if math.isfinite(value) else None
 
 
 def parse_number(text: str, decimal_comma: bool = False) -> float:
@@ -69,8 +68,11 @@ def parse_number(text: str, decimal_comma: bool = False) -> float:
 
 def optional_number(cell: str) -> float | None:
     """Return the number in a cell of another program's table, or ``None`` for a word such as ``NA``."""
-    if (value := number_or_none(cell)) is not None:
-        return value
+    try:
+        if math.isfinite(value := float(cell)):
+            return value
+    except ValueError:
+        pass
     text = cell.strip().removesuffix("°")
     return None if text.lower() in NO_VALUE else parse_number(text, decimal_comma=True)
 
@@ -105,7 +107,7 @@ def parse_time(time: Any) -> float:
     >>> parse_time("2015-06-23T03:00:00") == parse_time("23 Jun 2015 03:00:00") == parse_time("1435028400")
     True
     """
-    text = time.isoformat() if hasattr(time, "isoformat") else str(time).strip()
+    text = str(time).strip()
     try:
         if text[16:17] == ":" and text[-1] == "Z":  # The usual form, read quickly.
             return datetime.fromisoformat(text).timestamp()

@@ -72,7 +72,7 @@ class Columns:
 
     def cells(self, line: list[str]) -> tuple[str, ...]:
         """Return a row's cells in the order of the wanted columns. Those that it lacks are empty."""
-        return self._wanted_cells(self.padded(line))
+        return self._wanted_cells([*line, ""] if len(line) == len(self.header) else self.padded(line))
 
     def read(self, content: bytes, table: str, parse: Callable[..., Item | None]) -> Iterator[Item]:
         """Yield what ``parse`` makes of each row's wanted cells, unless that is ``None``."""

@@ -48,9 +48,10 @@ def find_pick_columns(head: bytes) -> Columns | None:
         return None
     # "type" is GaMMA's name for the phase, but a catalogue's for the event type. The first row decides.
     if columns.found["phase"] == "type" and columns.found["time"] != "timestamp":
-        first = b"".join(head.splitlines(keepends=True)[: columns.line_number + 1])
-        cells = (line[columns.names.index("type") :][:1] for _, line in columns.lines(first, "the table"))
-        return columns if first_phase("".join(next(cells, ())).strip()) else None
+        with suppress(InputError):  # Reading the whole table says what is wrong.
+            for _, line in columns.lines(head, "the table"):
+                return columns if first_phase(columns.cells(line)[1].strip()) else None
+        return None
     return columns
 
 

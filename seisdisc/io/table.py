@@ -19,7 +19,7 @@ from seisdisc.core.labels import class_and_type
 from seisdisc.core.row import NO_EXTRA, Row, TableLine
 from seisdisc.core.warn import warn
 from seisdisc.io import pick_tables
-from seisdisc.io.cells import as_text, from_text, is_left_out, parse_time_limit, time_or_none
+from seisdisc.io.cells import as_text, from_text, is_left_out, parse_time, parse_time_limit, time_or_none
 from seisdisc.io.columns import COLUMNS, FIELDS, LOOSE, RESULTS, SYNONYMS, parsers
 from seisdisc.io.delimited import HEAD_BYTES, NAMES, Columns, csv_line, folded_name, headers
 from seisdisc.io.depths import depths_km
@@ -206,7 +206,7 @@ class _RowReader:
         self._needed = "path" if "path" in layout.columns else "event"
         columns = list(enumerate(layout.columns))
         results = () if layout.has_users_results else RESULTS
-        self._parsed = [(n, name) for n, name in columns if name in self._parsers]
+        self._parsed = [(n, c, FIELDS[c], self._parsers[c]) for n, c in columns if c in self._parsers]
         self._results = [n for n, name in columns if name in results and name in ("snr", "predicted")]
         self._unnamed = [n for n, name in columns[1:] if not name]  # The first may hold the numbers of rows.
         self._carried = {
@@ -222,57 +222,54 @@ class _RowReader:
 
     def row(self, texts: list[str], line: TableLine) -> Row:
         fields: dict[str, Any] = {}
-        column = ""
+        column = ""  # The one that is being read, for a message.
         try:
             texts = self._header.padded(texts)
             extra = {name: from_text(texts[place]) for name, place in self._carried.items()}
-            for place, column in self._parsed:
+            for place, column, name, parse in self._parsed:
                 if texts[place] and (text := from_text(texts[place])):
-                    self._parse(column, text, fields, extra, line)
-            if "derived" in fields or "catalog_label" in extra:
-                column = "derived"
-                read_derived(fields, extra)
+                    try:
+                        fields[name] = parse(text)
+                    except InputError as error:
+                        if column in TIME_FIELDS and ":" in text and not fields.get(TIME_FIELDS[column]):
+                            fields[TIME_FIELDS[column]] = parse_time(text)
+                        else:
+                            extra[self._name_as_text(column, error, line)] = text
             column = ""
-            self._check(texts, fields)
+            self._complete(fields, extra, texts)
         except InputError as error:
             raise InputError(f"{line}{column and f', column {column}'}: {error}") from None
-        if self._results and not self.layout.has_results:
-            self.layout.has_results = any(texts[place].strip() for place in self._results)
-        if self.meanings:
-            fields["s_time"] = time_or_none(self.cell(extra, "s_time")) or fields.get("s_time")
-            if is_left_out(self.cell(extra, "use"), self.cell(extra, "status")):
-                fields["rejected"] = True
         return Row(fields.pop("path", ""), **fields, extra=extra or NO_EXTRA, line=line)
 
-    def _parse(
-        self, column: str, text: str, fields: dict[str, Any], extra: dict[str, str], line: TableLine
-    ) -> None:
-        try:
-            if column in TIME_FIELDS and ":" in text and not fields.get(TIME_FIELDS[column]):
-                fields[TIME_FIELDS[column]] = self._parsers["onset_time"](text)
-            else:
-                fields[FIELDS[column]] = self._parsers[column](text)
-        except InputError as error:
-            synonym = self.layout.synonyms.get(column, "")
-            if LOOSE.isdisjoint((column, folded_name(synonym))):
-                raise
-            extra[synonym or f"{column}_text"] = text
-            if column != "onset_source":
-                self.unread.setdefault(column, f"{line}, column {column}: {error}. Such cells are not used.")
-        if column == "label" and fields.get("label"):  # A table of events keeps the label as it was typed.
-            is_event = self._needed == "event"
-            fields["label"], fields["type"] = (fields["label"], text) if is_event else class_and_type(text)
+    def _name_as_text(self, column: str, error: InputError, line: TableLine) -> str:
+        """Return the name under which a cell that cannot be read is carried along, or raise its error."""
+        synonym = self.layout.synonyms.get(column, "")
+        if LOOSE.isdisjoint((column, folded_name(synonym))):
+            raise error
+        if column != "onset_source":
+            self.unread.setdefault(column, f"{line}, column {column}: {error}. Such cells are not used.")
+        return synonym or f"{column}_text"
 
-    def _check(self, texts: list[str], fields: dict[str, Any]) -> None:
+    def _complete(self, fields: dict[str, Any], extra: dict[str, str], texts: list[str]) -> None:
+        """Check the row as a whole, and add the fields that depend on several cells."""
         for place in self._unnamed:
             if text := texts[place].strip():
                 raise InputError(f"{text!r} is in a column with no name; name the column or clear it")
         if self._needed not in fields:
             raise InputError(f"the {self._needed} is empty; fill it in or delete the row")
-        if ROUNDED_ID.fullmatch(event := fields.get("event", "")):
-            raise InputError(
-                f"a spreadsheet has rounded the event's id to {event}; format the column as text"
-            )
+        if label := fields.get("label"):  # A table of events keeps the label as it was typed.
+            typed = from_text(texts[self.layout.columns.index("label")])
+            fields["label"], fields["type"] = class_and_type(typed) if "path" in fields else (label, typed)
+        if "derived" in fields or "catalog_label" in extra:
+            read_derived(fields, extra)
+        if ROUNDED_ID.fullmatch(name := fields.get("event", "")):
+            raise InputError(f"a spreadsheet has rounded the event's id to {name}; format the column as text")
+        if self.meanings:
+            fields["s_time"] = time_or_none(self.cell(extra, "s_time")) or fields.get("s_time")
+            if is_left_out(self.cell(extra, "use"), self.cell(extra, "status")):
+                fields["rejected"] = True
+        if self._results and not self.layout.has_results:
+            self.layout.has_results = any(texts[place].strip() for place in self._results)
 
     def event_row(self, row: Row) -> EventRow | None:
         """Return the row as an event's, unless it is left out. An automatic type is nobody's decision."""

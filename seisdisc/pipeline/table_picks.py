@@ -137,7 +137,7 @@ def _with_origin(known: CatalogEvent, rows: Sequence[EventRow], accounts: Accoun
     origin = rows[number].origin
     if (origin.time or 0.0) >= min(pick.time for pick in known.picks) - SAME_ONSET_S:
         origin = origin._replace(time=None)
-    return replace(known, origin=origin.completed(known.origin))
+    return known._replace(origin=origin.completed(known.origin))
 
 
 def _in_catalog(picked: Sequence[CatalogEvent], catalog: Sequence[CatalogEvent]) -> list[CatalogEvent]:
@@ -147,7 +147,7 @@ def _in_catalog(picked: Sequence[CatalogEvent], catalog: Sequence[CatalogEvent])
         if (number := _tied(known, accounts)) is None:
             lacking.append(known.name)
         else:
-            versions[number] = replace(versions[number], picks=_joined(known.picks, versions[number].picks))
+            versions[number] = versions[number]._replace(picks=_joined(known.picks, versions[number].picks))
     warn_unused("events of a table of picks", lacking, "are not in the catalogue")
     return versions
 

@@ -126,3 +126,9 @@ def test_a_time_may_be_given_in_parts(tmp_path, header, cells):
     assert is_catalog(path)
     assert [event.origin.time for event in catalog.events] == [UTCDateTime(2022, 1, 3, 8, 3, 5.5).timestamp]
     assert len(catalog.faults) == ("micro" not in header)
+
+
+def test_a_catalogues_first_row_may_have_a_cell_of_two_lines(tmp_path):
+    text = 'id,time,latitude,longitude,type,place\nev1,2022-01-03T08:03:05Z,46.1,-122.2,qb,"two\nlines"\n'
+    (tmp_path / "events.csv").write_text(text)
+    assert [event.type for event in read_catalog(tmp_path / "events.csv").events] == ["quarry blast"]
