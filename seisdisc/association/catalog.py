@@ -155,6 +155,6 @@ def _joined(first: Event, other: Event) -> Event:
 
 
 def _named_for_catalog(event: Event) -> Event:
-    """An event keeps a name that its table, folder or file gives it, and else takes the catalogue's."""
+    """Clear an id that no table, folder or file gave, so that the event takes the catalogue's."""
     is_kept = event.grouping == Grouping.TABLE or event.id.rpartition("/")[2] in event.records[0].path
     return event if is_kept else replace(event, id="")

@@ -95,7 +95,7 @@ def look_up(event: Event, index: Index, reading: Reading) -> Event:
 
 
 def _reach_km(event: Event, distances_km: list[float]) -> float:
-    """With no station near, reach as far as the event is well recorded: 200 km at magnitude 3, 630 at 4."""
+    """Return how far to look. With no station near, it is 200 km at magnitude 3, and 630 km at 4."""
     if min(distances_km, default=0.0) <= REACH_KM:
         return REACH_KM
     magnitude = event.origin.magnitude

@@ -48,7 +48,7 @@ def _is_same_station(reviewed: GivenRecord, given: GivenRecord) -> bool:
 
 
 def _with_review(given: GivenRecord, reviewed: GivenRecord, first_sample: float) -> GivenRecord:
-    """The file may have been cut again since the review, so the onsets go by their time if they have one."""
+    """Add an analyst's picks, by their UTC time if they have one: the file may have been cut again."""
     if reviewed.onset_time is not None:
         onset_s = reviewed.onset_time - first_sample
         reviewed = reviewed.shifted(onset_s - (reviewed.onset_s or 0.0))._replace(onset_s=onset_s)

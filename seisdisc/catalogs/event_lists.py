@@ -116,7 +116,7 @@ def read_events(
 
 
 def _event(cells: tuple[str, ...], is_isc: bool) -> CatalogEvent:
-    """Networks that run AQMS write zeros for a place or a magnitude that they do not know."""
+    """Return a row's event. Networks that run AQMS write zeros for an unknown place or magnitude."""
     latitude, longitude, depth_text, magnitude_text, id_text, magnitude_type, _ = cells[_FACTS]
     time = parse_time(cells[0] if cells[0] and ":" not in cells[0][:3] else _joined_time(*cells[_WHEN]))
     place, depth = optional_place(latitude, longitude), optional_number(depth_text)

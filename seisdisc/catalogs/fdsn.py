@@ -197,7 +197,7 @@ def query_events(query: str) -> list[bytes]:
 
 
 def _send(url: str, terms: Mapping[str, Any], body: str) -> requests.Response:
-    """Follow redirects on the same host only, and keep the body. ``auth`` keeps ``.netrc`` unread."""
+    """Send a request, and follow redirects on the same host only. ``auth`` keeps ``.netrc`` unread."""
     settings: dict[str, Any] = {"auth": lambda same: same, "allow_redirects": False, "timeout": TIMEOUT_S}
     settings["headers"] = {"User-Agent": f"seisdisc/{VERSION}"}
     if body:

@@ -56,7 +56,7 @@ class Folder:
         return self._inside(f"{_safe_name(event)}-{_short_hash(event)}", f"{name}.mseed")
 
     def row_for(self, request: Request, channel: str, start: float, horizontals: str) -> Row:
-        """``start`` is the time of the channel's first sample. ``horizontals`` is their count, if known."""
+        """Return a record's row. ``start`` is its first sample, and ``horizontals`` their count if known."""
         pick, s_time = request.pick, request.pick and request.pick.s_time
         times = {"start": start, "catalog_pick": pick and pick.time, "catalog_s_pick": s_time}
         extra = {name: format_time(time) if time else "" for name, time in times.items()}

@@ -302,6 +302,6 @@ def _number(parent: Element | None, *path: str) -> float | None:
 
 
 def _known_number(parent: Element | None, *path: str) -> float | None:
-    """Agencies write -1 or 999 for a distance or an uncertainty that they do not know."""
+    """Return a distance or an uncertainty. Agencies write -1 or 999 for one that they do not know."""
     value = _number(parent, *path)
     return value if value is not None and 0 <= value <= 180 else None

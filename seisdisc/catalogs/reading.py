@@ -70,7 +70,7 @@ def read_catalogs(sources: CatalogInputs) -> Catalog:
 
 
 def _joined(catalogs: list[Catalog]) -> Catalog:
-    """Of an event that several hold, the last version counts. If that has no picks, it takes earlier ones."""
+    """Join catalogues. An event's last version counts, with earlier picks if it has none of its own."""
     if len(catalogs) <= 1:
         return catalogs[0] if catalogs else _from_quakeml(quakeml.new_catalog())
     versions = [list(catalog.events) for catalog in catalogs]

@@ -120,7 +120,7 @@ def label_of_type(text: str) -> str | None:
 
 
 def parse_label(text: str) -> str:
-    """Return ``earthquake``, ``explosion``, ``other`` for any other type, or nothing. Never a guess."""
+    """Return ``earthquake``, ``explosion``, ``other`` or an empty text. An unknown word is an error."""
     kind = read_type(text)[0]
     if kind is None:
         raise InputError(f"{text!r} is not a known label; write earthquake, explosion or other, or nothing")

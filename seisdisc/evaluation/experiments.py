@@ -50,7 +50,7 @@ class Curve:
 
 
 def counter_example_splits(dataset: Dataset, plan: Plan) -> list[Split]:
-    """Each cycle adds counter-examples one event at a time, and scores every step on the same records."""
+    """Return splits that add counter-examples one event at a time. A cycle tests the same records."""
     usable = dataset.classes != OTHER_CLASS
     concept, blocks = usable & (dataset.classes == CLASS_OF[plan.concept]), dataset.blocks
     counter_blocks = np.unique(blocks[usable & ~concept])
@@ -81,7 +81,7 @@ def counter_example_curves(
     options: Options,
     steps: Sequence[int] = (),
 ) -> dict[str, Curve]:
-    """``steps`` are the numbers of counter-examples to try; by default, all up to the plan's."""
+    """Score each method with so many counter-examples as ``steps`` says, or all up to the plan's."""
     dataset, most = learners[0].dataset, plan.counter_examples
     splits, steps = counter_example_splits(dataset, plan), steps or range(1, most + 1)
     splits = [split for n, split in enumerate(splits) if n % most + 1 in steps]
@@ -94,7 +94,7 @@ def counter_example_curves(
 def hidden_unit_curves(
     setups: Sequence[Setup], dataset: Dataset, plan: Plan, options: Options
 ) -> dict[str, Curve]:
-    """Two thirds of the events train each size of network, and the other third scores it."""
+    """Score each size of network on a third of the events, after training it on the others."""
     sized = {
         setup.name: [replace(setup.choosing(hidden=[n]), name=f"{setup.name} of {n}") for n in HIDDEN_UNITS]
         for setup in setups
@@ -166,7 +166,7 @@ def _predict_classes(learner: Learner, splits: Sequence[Split], options: Options
 
 
 def _class_scores(dataset: Dataset, called: np.ndarray) -> ClassScores:
-    """An event takes the class that most of its records are called. A tie is broken at random."""
+    """Score records, and events by their records' commonest class. A tie is broken at random."""
     events, first, event_of = np.unique(dataset.events, return_index=True, return_inverse=True)
     votes = np.random.default_rng(0).random((len(called), len(events), len(CLASSES)))
     np.add.at(votes, (np.arange(len(called))[:, None], event_of, called), 1)

@@ -177,7 +177,7 @@ def _group_stations(rng: np.random.Generator, sizes: np.ndarray, groups: int) ->
 
 
 def _later_period(dataset: Dataset, start: float | None) -> Protocol:
-    """Without a date, the period holds the last third of the rarer class's events."""
+    """Hold out the events from ``start`` on or, without it, from the rarer class's last third on."""
     times = np.array([time_of_event(row) for row in dataset.rows])
     if np.isnan(times).any():
         undated = dataset.rows[np.isnan(times).argmax()]

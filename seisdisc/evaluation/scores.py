@@ -94,7 +94,7 @@ class Scores:
 
     @cached_property
     def by_event(self) -> Level:
-        """An event is skipped if all its records are."""
+        """The events, of which one is skipped if all its records are."""
         events = [split_by(repeat, lambda outcome: outcome.event.id) for repeat in self.outcomes]
         voted = [[vote(stations, self.calibration.full_vote) for stations in repeat] for repeat in events]
         votes = [[(log_odds, doubt) for log_odds, _, doubt in repeat] for repeat in voted]
@@ -137,7 +137,7 @@ class Scores:
         }
 
     def _level(self, items: list[Event], votes: list[list[Vote]], history: Mapping[str, Evidence]) -> Level:
-        """``items`` has the event of each record or event that is scored."""
+        """Turn votes into probabilities and labels. ``items`` has the event of each vote."""
         shape = len(votes), len(items)
         p, called = np.full(shape, np.nan), np.full(shape, UNCERTAIN, object)
         for repeat, place in np.ndindex(shape):

@@ -37,7 +37,7 @@ class Evidence:
 
     @property
     def log_odds(self) -> float:
-        """A look-alike comes from the same place, so where the two agree only the stronger counts."""
+        """All the evidence. Where place and look-alike agree, only the stronger of the two counts."""
         source = max(self.place, self.likeness, 0) + min(self.place, self.likeness, 0)
         return min(max(self.time + source, -MOST_LOG_ODDS), MOST_LOG_ODDS)
 
@@ -175,6 +175,6 @@ def _contradicted(waveform: float, history: float, calibration: Calibration) -> 
 
 
 def _logit(probability: float) -> float:
-    """Verdicts keep four decimals, so 0 and 1 stand for the nearest values that round to them."""
+    """Return the log odds. Verdicts keep four decimals, so 0 and 1 are taken as rounded values."""
     probability = min(max(probability, 4e-5), 1 - 4e-5)
     return math.log(probability / (1 - probability))

@@ -67,7 +67,7 @@ class LookAlike:
 
     @property
     def log_odds(self) -> float:
-        """The evidence grows from none at a correlation of 0.5 to odds of about 50 at 0.75."""
+        """The evidence, which grows from none at a correlation of 0.5 to odds of about 50 at 0.75."""
         strength = float(np.interp(self.correlation, (0.5, 0.75), (0, 4)))
         return strength if self.label == EXPLOSION else -strength
 

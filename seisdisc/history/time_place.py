@@ -22,7 +22,7 @@ SATURDAY = 5
 
 @dataclass(frozen=True)
 class Smoothing:
-    """``longitude`` sets the local time of events that have no location."""
+    """How the past events are smoothed. ``longitude`` sets the local time of those with no location."""
 
     width_h: float
     summer_shift_h: int

@@ -129,7 +129,7 @@ def read_epochs(source: InventoryInput) -> list[ChannelEpoch]:
 
 
 def parse_inventory(content: bytes, name: str) -> list[ChannelEpoch]:
-    """FDSN station text is read here, since ObsPy refuses all of it for one odd line."""
+    """Return the channels. FDSN text is read here, since ObsPy refuses all of it for one odd line."""
     if not re.match(rb"[\s\0\xef\xbb\xbf\xff\xfe]*<|\d{6}V", content):
         lines = content.decode("utf-8-sig", "replace").strip().splitlines()
         if lines and re.match(r"#\s*Network\s*\|", lines[0], re.IGNORECASE):

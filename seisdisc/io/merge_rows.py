@@ -11,7 +11,7 @@ from seisdisc.io.rows import origin_fields, origin_of
 
 
 def merge_rows(earlier: list[Row], later: list[Row]) -> list[Row]:
-    """Rows for the same record fill each other's empty cells. Others are added, but never twice."""
+    """Return both tables' rows for a file. Those for the same record fill each other's empty cells."""
     if not earlier and len(later) == 1:
         return later
     places: dict[Hashable, list[int]] = defaultdict(list)
@@ -45,7 +45,7 @@ def _keys(row: Row) -> list[Hashable]:
 
 
 def _same_record(a: Row, b: Row, lone: bool) -> bool:
-    """Where a table has several rows for a file, only the event, origin or onset says which is which."""
+    """Whether two rows name one record. Unless ``b`` is a ``lone`` row, the event or the times must agree."""
     if a.channel and b.channel and not (matches(a.channel, b.channel) or matches(b.channel, a.channel)):
         return False
     if a.event and b.event and (a.event == b.event or (a.given_event and b.given_event)):

@@ -109,7 +109,7 @@ def read_trace(path: str) -> list[Trace]:
 
 
 def _onset_s(cells: Cells, layout: Cells, phase: str = "P") -> float | None:
-    """Sets write 0 or -1 as well as nothing for a phase that was not picked."""
+    """Return a phase's earliest pick. Sets may write 0 or -1 for one that was not picked."""
     samples = (_number(cells, name) for name in cells if _phase_picked_in(name) == phase)
     sample = min((sample for sample in samples if sample and sample > 0), default=None)
     rate_hz = _rate_hz(cells, layout)
@@ -117,7 +117,7 @@ def _onset_s(cells: Cells, layout: Cells, phase: str = "P") -> float | None:
 
 
 def _channels(cells: Cells, layout: Cells, count: int) -> list[str]:
-    """Where the set does not say which component is which, none is taken for the vertical."""
+    """Return the components' SEED ids. If the set does not give their order, none is named vertical."""
     order = cells.get("trace_component_order") or layout.get("component_order", "")
     sensor = next((cells[name] for name in SENSOR if name in cells), "")[:2].strip("?*")
     if len(order) == count:
@@ -131,7 +131,7 @@ def _channels(cells: Cells, layout: Cells, count: int) -> list[str]:
 
 
 def _samples(waveforms: str, name: str) -> Any:
-    """A name such as ``bucket3$17,:3,:6000`` is a block and a slice of it."""
+    """Read a trace's samples. A name such as ``bucket3$17,:3,:6000`` is a block and a slice of it."""
     block, _, location = name.partition("$")
     parts = [
         [int(n) if n.strip() else None for n in part.split(":")] for part in (location or ":").split(",")

@@ -20,7 +20,7 @@ _ONE_READER_AT_A_TIME = threading.Lock()  # ObsPy's C readers keep global state,
 
 
 def read_with_obspy(path: str, file_format: str | None = None) -> list[Trace] | None:
-    """Return ``None`` for a format that ObsPy does not know. It never tries pickle unless asked to.
+    """Return a file's traces, or ``None`` if ObsPy does not know its format. Pickle is never tried.
 
     ``path`` is absolute, so ObsPy takes it for no URL.
     """
@@ -45,7 +45,7 @@ def read_with_obspy(path: str, file_format: str | None = None) -> list[Trace] | 
 
 
 def _seisan_in_32_bits(path: str) -> io.BytesIO | None:
-    """ObsPy does not know SEISAN files with little-endian 8-byte Fortran markers, so these are shortened."""
+    """Return a SEISAN file with 8-byte Fortran markers as one with 4-byte ones, which ObsPy can read."""
     first_marker, short = (80).to_bytes(8, "little"), io.BytesIO()
     with open(path, "rb") as file:
         if (head := file.read(96))[:8] != first_marker or head[88:] != first_marker:
@@ -58,7 +58,7 @@ def _seisan_in_32_bits(path: str) -> io.BytesIO | None:
 
 
 def stream_traces(traces: Iterable[obspy.Trace]) -> list[Trace]:
-    """The traces' samples are shared, never changed."""
+    """Return ObsPy's traces as ours. Their samples are shared, and never changed."""
     return [_trace(trace) for trace in traces]
 
 
@@ -81,7 +81,7 @@ def _trace(trace: obspy.Trace) -> Trace:
 
 
 def _begin_s(header: dict[str, Any], start: float) -> float:
-    """SAC's ``b`` as it is now: trimming a trace moves its start and leaves the header as it was."""
+    """Return SAC's ``b`` as it is now: trimming moves a trace's start, and leaves its header as it was."""
     if dated(start) is None:
         return start
     reference = reference_time(header)

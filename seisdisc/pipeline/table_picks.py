@@ -159,7 +159,7 @@ def _joined(picks: tuple[CatalogPick, ...], others: tuple[CatalogPick, ...]) -> 
 
 
 def _as_tables_event(event: Event, ids: set[str]) -> Event:
-    """A table's id wins over the name of a folder."""
+    """Mark an event as found by a table of picks, whose id wins over the name of a folder."""
     if not event.catalog or event.grouping == Grouping.TABLE:
         return replace(event, candidates=())
     name = event.catalog.name if event.catalog.name in ids else event.id
