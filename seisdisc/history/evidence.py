@@ -20,7 +20,7 @@ from seisdisc.history.look_alikes import LookAlike, find_look_alikes
 from seisdisc.history.past import History
 from seisdisc.history.time_place import TimeAndPlace, choose_smoothing
 from seisdisc.models.model import Calibration
-from seisdisc.pipeline.vote import DEEPEST_BLAST_KM, decide, is_too_deep
+from seisdisc.pipeline.vote import DEEPEST_BLAST_KM, DIVIDED, TOO_FAINT, decide, is_too_deep
 
 MOST_LOG_ODDS = 6.0  # Catalogues have wrong labels too.
 STRONG = math.log(0.9 / 0.1)
@@ -133,7 +133,8 @@ def with_history(
     >>> judged.predicted, judged.reason.code.value
     ('uncertain', 'conflict')
     """
-    verdict = replace(verdict, p_history=round(calibration.probability(evidence.log_odds), 4))
+    p_history = calibration.probability(evidence.log_odds)
+    verdict = replace(verdict, p_history=round(p_history, 4))
     if like := evidence.like:
         verdict = replace(verdict, like=like.event, like_correlation=round(like.correlation, 3))
     if verdict.p_waveform is None:
@@ -154,6 +155,8 @@ def with_history(
     elif verdict.reason and predicted == EXPLOSION and evidence.log_odds > 0 and depth_km > DEEPEST_BLAST_KM:
         reason = Reason.CONFLICT.because(f"the history says explosion, but the depth is {depth_km:g} km")
         predicted = verdict.predicted
+    elif verdict.reason in (TOO_FAINT, DIVIDED) and decide(p_history, NO_REASON, calibration)[0] != predicted:
+        return verdict  # Such a waveform's probability is not to be trusted, so the history must be enough.
     return replace(verdict, predicted=predicted, reason=reason)
 
 

@@ -11,7 +11,7 @@ from seisdisc.core.reasons import NO_REASON, Reason
 from seisdisc.core.results import Verdict
 from seisdisc.history.evidence import Evidence, with_history
 from seisdisc.models.model import Calibration
-from seisdisc.pipeline.vote import decide
+from seisdisc.pipeline.vote import DIVIDED, TOO_FAINT, decide
 from tests.cli.test_commands import call, modules_after, rows_of
 from tests.history.writing import QUARRY, events, write_catalog
 
@@ -101,3 +101,10 @@ def test_history_makes_no_explosion_of_a_deep_event(always_label):
     shallow, deep = (judged(-0.3, 5, always_label=always_label, depth_km=km) for km in (1.0, 9.0))
     assert (shallow.predicted, deep.predicted) == ("explosion", "earthquake" if always_label else "uncertain")
     assert deep.reason.code == Reason.CONFLICT
+
+
+@pytest.mark.parametrize("doubt", [TOO_FAINT, DIVIDED])
+def test_faint_or_divided_stations_are_settled_only_by_a_history_that_is_confident_by_itself(doubt):
+    verdict = Verdict("ev", "uncertain", 0.9, 2, (), doubt, "default", p_waveform=0.9)
+    labels = [with_history(verdict, Evidence(place=odds), Calibration(1, 0)).predicted for odds in (0.1, 2)]
+    assert labels == ["uncertain", "explosion"]
