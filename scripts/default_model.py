@@ -18,7 +18,14 @@ from scripts.regional_model import build_regional
 from scripts.teachers import NAMES, Teachers
 from seisdisc.methods.adaptation import with_fingerprints
 from seisdisc.methods.calibration import assign_folds, balanced_weights, fit_calibration
-from seisdisc.methods.descent import Schedule, gradient_descent, initial_weights, joined_members, some_members
+from seisdisc.methods.descent import (
+    Schedule,
+    blind_to,
+    gradient_descent,
+    initial_weights,
+    joined_members,
+    some_members,
+)
 from seisdisc.methods.ensemble import MEMBERS, UNTESTED, draw_chances, held_out_readings, read_in_batches
 from seisdisc.methods.examples import NO_RECORD, copies_of, make_examples, target_shares
 from seisdisc.methods.learners import one_thread
@@ -27,24 +34,23 @@ from seisdisc.models.dense import Weights
 from seisdisc.models.model import Model, Network
 from seisdisc.models.scaling import fit_scaling
 from seisdisc.models.storage import model_path, save_model
+from seisdisc.recipes.registry import make_recipe
 
 SEED = 0
 RANGE_KM = (0.0, 250.0)
 SIMULATIONS = {"scaling": 3000, "pretraining": 64_000, "fine-tuning": 12_000, "calibration": 3000}
-PRETRAINING = Schedule(
-    steps=2600, batch=256, learning_rate=5e-3, weight_decay=0.15, input_noise=0.03, half_precision=True
-)
+PRETRAINING = Schedule(steps=2600, batch=256, learning_rate=5e-3, weight_decay=0.15, input_noise=0.03)
 FINE_TUNING = replace(PRETRAINING, steps=350, learning_rate=3e-3, simulated=0.5)
-STUDENTS = 3
-"""The first so many members copy the teachers. The others learn the labels."""
+BLIND_MEMBERS = 2
+"""So many do not see the slope of the spectrum, and so no sensor or integration can mislead them."""
 TEACHER_SHARES = {"hourcade": 0.5, "seisclass": 0.25, "quakexnet": 0.25}
 LABEL_LOG_ODDS = 4.0
 """What the label stands for where a teacher is no guide."""
 FULL_LOG_ODDS = 7.0
-"""Where the teachers are this sure, a student's target is the whole of ``x + 1`` or ``-(x + 1)``."""
+"""Where the teachers are this sure, their target is the whole of ``x + 1`` or ``-(x + 1)``."""
 SHARES = {
-    **{"france": 1.5, "carolinas": 1.2, "cascadia": 1.5, "onsets": 2, "norcal": 2, "network": 1},
-    **{"ridgecrest_m64": 1, "rippled": 1.2, "slides": 1.8, "later": 2.7, "distant": 0.4},
+    **{"france": 1.5, "carolinas": 1.2, "cascadia": 3, "onsets": 2, "norcal": 2, "network": 1},
+    **{"ridgecrest_m64": 1, "rippled": 3, "slides": 1.8, "later": 2.7, "distant": 0.4},
 }
 """Of each class that the set holds. ``later`` is the landslides, from other onsets."""
 SET_ASIDE_SHARE = 0.12
@@ -80,13 +86,12 @@ CARD = {
 def build_simulated(data: Path, teachers: Teachers) -> Model:
     rng = np.random.default_rng([SEED, 1])
     noise = training_noise(rng, data)
-    sample = make_examples(
-        copies_of(rng, simulations(rng, SIMULATIONS["scaling"], noise), RECIPE, noise), RECIPE
-    )
-    scaling = fit_scaling(sample.features, keep_all=True)
+    sample = copies_of(rng, simulations(rng, SIMULATIONS["scaling"], noise), RECIPE, noise)
+    scaling = fit_scaling(make_examples(sample, RECIPE).features, keep_all=True)
     material = gather(rng, teachers, noise, scaling, SIMULATIONS["pretraining"])
-    start, evenly = initial_weights(rng, MEMBERS, RECIPE.grids, RECIPE.size), np.ones(len(material.opinions))
-    network = _train(rng, start, material, [evenly] * MEMBERS, PRETRAINING)
+    network = _train(
+        rng, _first_weights(rng), material, np.ones((MEMBERS, len(material.opinions))), PRETRAINING
+    )
     card = {"trained_on": [f"simulations in {NOISE_CREDIT}", TEACHER_CREDIT], "seed": SEED}
     return Model("target-shifted", RECIPE, scaling, network, UNTESTED, RANGE_KM, card)
 
@@ -136,31 +141,44 @@ def build_default(material: Material, start: Model, used: Sequence[np.ndarray] |
     )
 
 
+def _first_weights(rng: np.random.Generator) -> Weights:
+    seeing, blind = (
+        initial_weights(rng, count, RECIPE.grids, RECIPE.size)
+        for count in (MEMBERS - BLIND_MEMBERS, BLIND_MEMBERS)
+    )
+    is_slope = np.arange(RECIPE.grids[0][1]) >= make_recipe("default-2").grids[0][1]
+    return joined_members([seeing, blind_to(blind, is_slope)])
+
+
 def _train(
-    rng: np.random.Generator,
-    start: Weights,
-    material: Material,
-    chances: Sequence[np.ndarray],
-    schedule: Schedule,
+    rng: np.random.Generator, start: Weights, material: Material, chances: np.ndarray, schedule: Schedule
 ) -> Network:
-    """Train each member by itself, with its own targets and its own chance of drawing each example."""
-    classes, opinions, members = material.examples.classes, material.opinions, []
-    sign, by_teacher = np.where(classes == EXPLOSION_CLASS, 1, -1), [TEACHER_SHARES[name] for name in NAMES]
-    taught = np.where(np.isnan(opinions), LABEL_LOG_ODDS * sign[:, None], opinions) @ by_teacher
-    # Half of a label is softened by the teachers, since some labels are wrong and some records say little.
-    labelled = (1 + sign) / 4 + expit(2 * sign + 1.5 * np.nan_to_num(opinions) @ by_teacher) / 2
-    for member, chance in enumerate(chances):
-        is_student = member < STUDENTS
-        shares, is_event = target_shares(classes, len(SIGNS)), classes < OTHER_CLASS
-        explosion = (0.5 + taught / FULL_LOG_ODDS / 2).clip(0, 1) if is_student else labelled
-        shares[:, EXPLOSION_CLASS], shares[:, EARTHQUAKE_CLASS] = (
-            explosion * is_event,
-            (1 - explosion) * is_event,
-        )
-        plan = replace(schedule, contrast=0, without_time=0) if is_student else schedule
-        first = some_members(start, [member])
-        members.append(gradient_descent(rng, first, material.examples.features, shares[None], chance, plan))
+    """Train each member by itself. ``chances`` is members by examples: how often it draws each."""
+    features, shares = (
+        material.examples.features,
+        _targets(material.examples.classes, material.opinions)[None],
+    )
+    members = [
+        gradient_descent(rng, some_members(start, [member]), features, shares, chance, schedule)
+        for member, chance in enumerate(chances)
+    ]
     return Network("ensemble", joined_members(members))
+
+
+def _targets(classes: np.ndarray, opinions: np.ndarray) -> np.ndarray:
+    """Return each example's share of each target.
+
+    Half follows the teachers, a quarter the label, and a quarter the two together: some labels are wrong,
+    and some records say little.
+    """
+    is_explosion, by_teacher = classes == EXPLOSION_CLASS, [TEACHER_SHARES[name] for name in NAMES]
+    sign = np.where(is_explosion, 1, -1)
+    taught = np.where(np.isnan(opinions), LABEL_LOG_ODDS * sign[:, None], opinions) @ by_teacher
+    together = expit(2 * sign + 1.5 * np.nan_to_num(opinions) @ by_teacher)
+    explosion = (1 + (taught / FULL_LOG_ODDS).clip(-1, 1) + is_explosion + together) / 4
+    shares, is_event = target_shares(classes, len(SIGNS)), classes < OTHER_CLASS
+    shares[:, EXPLOSION_CLASS], shares[:, EARTHQUAKE_CLASS] = is_event * [explosion, 1 - explosion]
+    return shares
 
 
 def _weights(material: Material, used: Sequence[np.ndarray]) -> np.ndarray:

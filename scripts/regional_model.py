@@ -133,15 +133,9 @@ def build_regional() -> Model:
     scaling, by_label = fit_scaling(drawn.features), target_shares(drawn.classes, 3)
     members = []
     for count, shares, contrast in ((MEMBERS, by_label, 1), (RATIO_MEMBERS, ratio_targets(drawn), 0)):
-        start, schedule = (
-            initial_weights(rng, count, (), len(scaling.kept)),
-            replace(SCHEDULE, contrast=contrast),
-        )
-        members.append(
-            gradient_descent(
-                rng, start, scaling(drawn.features), shares[None], np.ones(len(shares)), schedule
-            )
-        )
+        start = initial_weights(rng, count, (), len(scaling.kept))
+        schedule, evenly = replace(SCHEDULE, contrast=contrast), np.ones(len(shares))
+        members.append(gradient_descent(rng, start, scaling(drawn.features), shares[None], evenly, schedule))
     network = Network("ensemble", joined_members(members))
 
     voting = (unseen.classes != OTHER_CLASS) & ~unseen.lacks_s

@@ -1,4 +1,4 @@
-"""The published models and the baselines on the left-out sets, and how the students follow the teachers."""
+"""The published models and the baselines on the left-out sets, and how the teachers are followed."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.accuracy.bench import BASELINES
 from benchmarks.accuracy.left_out import BOTH_CLASSES
-from scripts.default_model import STUDENTS, TEACHER_SHARES
+from scripts.default_model import TEACHER_SHARES
 from scripts.material import LARGEST_MAGNITUDE, MOST_LOG_ODDS, RECIPE, SIMULATED_KM
 from scripts.real_sets import load_manifest, on_rows, read_manifest, training_noise
 from scripts.teachers import NAMES, ONSET, RATE_HZ, SAMPLES
@@ -16,9 +16,8 @@ from seisdisc.core.reasons import NO_REASON, Reason
 from seisdisc.evaluation.scores import score
 from seisdisc.evaluation.validation import transfer
 from seisdisc.methods.dataset import in_batches
-from seisdisc.methods.descent import some_members
 from seisdisc.methods.examples import copies_of, noisy_originals, simulated_originals
-from seisdisc.models.autoencoder import OTHER_CLASS, read
+from seisdisc.models.autoencoder import OTHER_CLASS
 from seisdisc.processing.clip import stack_components
 from seisdisc.processing.framing import LEAD_SAMPLES
 from seisdisc.reports.score_tables import Table
@@ -65,7 +64,7 @@ def baselines(bench):
 
 
 def teachers(bench):
-    rows, students = [], some_members(bench.model.network.weights, list(range(STUDENTS)))
+    rows = []
     for name in UNSEEN_SETS:
         # No label is used, but only labelled records are loaded.
         dataset = on_rows(
@@ -75,9 +74,9 @@ def teachers(bench):
         opinions = _log_odds(bench, [dataset.components(record) for record in range(len(dataset.rows))])
         opinions = (opinions - np.median(opinions, axis=0)).clip(-MOST_LOG_ODDS, MOST_LOG_ODDS)
         columns = [*opinions.T, opinions @ [TEACHER_SHARES[teacher] for teacher in NAMES]]
-        evidence = read(students, bench.model.scaling(dataset.features))[0]
+        evidence = bench.model.assess(dataset.features)[0]
         rows.append([f"`{name}`", *(f"{np.corrcoef(evidence, column)[0, 1]:.2f}" for column in columns)])
-    yield Table(["the students' correlation with", *NAMES.values(), "the three, weighted"], rows)
+    yield Table(["the default model's correlation with", *NAMES.values(), "the three, weighted"], rows)
 
     rng = np.random.default_rng(7)
     noise = training_noise(rng, bench.data)

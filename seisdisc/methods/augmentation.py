@@ -48,9 +48,8 @@ def augment(
     spectrum = steps_spectrum(window) * _sensor(rng, share)
     if (draw := rng.random()) < 0.15:  # The instrument's own noise does not show its response.
         spectrum[1:] *= draw > DEAD_HORIZONTALS_SHARE
-        spectrum = add_noise(
-            spectrum, _draw_noise(rng, noise, recipe, len(window)), recipe, log_uniform(rng, 4, 100)
-        )
+        added = _draw_noise(rng, noise, recipe, len(window))
+        spectrum = add_noise(spectrum, added, recipe, log_uniform(rng, 4, 100))
     spectrum *= _filters(rng, share)
     copy = from_steps_spectrum(_upsampled(rng, spectrum, share) if rng.random() < 0.07 else spectrum, window)
     if rng.random() < 0.06:  # the digitiser clips
@@ -65,6 +64,7 @@ def augment(
 
 
 def steps_spectrum(window: np.ndarray) -> np.ndarray:
+    """Return the spectrum of the differences between samples. Missing samples count as no change."""
     steps = np.diff(window, prepend=window[:, :1]).astype(np.float32)
     steps[np.isnan(steps)] = 0
     return fft.rfft(steps)
@@ -134,14 +134,15 @@ def _filters(rng: np.random.Generator, share: np.ndarray) -> np.ndarray | float:
     if (draw := rng.random()) < 0.3:  # 40 or 50 Hz, or analogue telemetry
         corner = rng.choice([1, 1.06, 1.25, 1.37, rng.uniform(0.95, 2.2)])
         return low_pass(share.clip(0, 2 * corner), corner, rng.uniform(6, 40)) + 1e-5
-    if draw < 0.49:  # a band-pass, run once or both ways
+    if draw < 0.49:  # a band-pass
         poles, low, high = rng.uniform(2, 8), log_uniform(rng, 0.03, 0.25), log_uniform(rng, 0.35, 2.8)
-        band = high_pass(share, low, poles) * low_pass(share, high, poles) + 1e-5
-        return causal(band) if rng.random() < 0.5 else band
-    if draw < 0.54:  # a notch
+        gain = high_pass(share, low, poles) * low_pass(share, high, poles) + 1e-5
+    elif draw < 0.57:  # a notch
         apart = np.abs(share - log_uniform(rng, 0.2, 1.5)) + 1e-3
-        return high_pass(apart, log_uniform(rng, 0.02, 0.12), rng.uniform(1, 6))
-    return 1.0
+        gain = high_pass(apart, log_uniform(rng, 0.02, 0.12), rng.uniform(1, 6))
+    else:
+        return 1.0
+    return causal(gain) if rng.random() < 0.5 else gain  # The filter is run once, or both ways.
 
 
 def _upsampled(rng: np.random.Generator, spectrum: np.ndarray, share: np.ndarray) -> np.ndarray:

@@ -26,29 +26,23 @@ ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.99, "eps": 1e-8, "amsgrad": Fal
 
 @dataclass(frozen=True)
 class Schedule:
-    """Of each batch, the share ``without_time`` has its envelopes muted.
-
-    The share ``foreign_spectrum`` gets another example's fine spectrum, or else a network would learn the
-    scallops of a region's few quarries by heart. The share ``simulated`` keeps what real events may not
-    show: other distances and sites, and what is neither class.
-    ``original`` is the share of a record's draws that show it unchanged, however many copies it has, so that
-    being unchanged says nothing of the class. Weights whose names start as in ``fixed`` are not trained.
-    ``contrast`` is the weight of the part of the loss that pushes away from the other targets.
-    ``half_precision`` is several times as fast on processors that have bfloat16, and slow on others.
-    """
-
     steps: int = 500
     batch: int = 64
     learning_rate: float = 3e-3
     weight_decay: float = 0.05
     input_noise: float = 0.02
     without_time: float = 0.25
+    """The share of each batch that is shown without its envelopes."""
     foreign_spectrum: float = 0.0
+    """The share that gets another example's fine spectrum, so that no quarry is learned by heart."""
     simulated: float = 0.3
+    """The share of simulations, which keep other distances and sites, and what is neither class."""
     original: float = 0.15
+    """The share of a real record's draws that show it unchanged, however many copies it has."""
     fixed: tuple[str, ...] = ()
+    """Weights whose names start like these are not trained."""
     contrast: float = 1.0
-    half_precision: bool = False
+    """The weight of the part of the loss that pushes away from the other targets."""
 
 
 def members_of(weights: Weights) -> int:
@@ -88,6 +82,13 @@ def initial_weights(
     return weights | {"code.bias": weights["code.bias"] + 0.5, "output.signs": np.array([SIGNS] * members)}
 
 
+def blind_to(weights: Weights, is_hidden: np.ndarray) -> Weights:
+    """Return networks that cannot see the values of each time slice under this mask."""
+    first_layer = weights["time0.weight"]
+    is_seen = ~np.resize(is_hidden, first_layer.shape[1])
+    return {**weights, "time0.weight": first_layer * is_seen[:, None]}
+
+
 def member_errors(
     weights: dict[str, torch.Tensor], scaled: torch.Tensor, signs: torch.Tensor, with_time: Any = 1
 ) -> torch.Tensor:
@@ -95,13 +96,12 @@ def member_errors(
 
     The decoders are linear, so the errors follow from the codes, and the large outputs are never made.
     """
-    codes, target = encode(weights, scaled, with_time, torch).float(), scaled + 1
+    codes, target = encode(weights, scaled, with_time, torch), scaled + 1
     codes = torch.cat([codes, torch.ones_like(codes[..., :1])], -1)
     decoders = torch.cat([weights["output.weight"], weights["output.bias"]], 1)
     along = (signs[:, None, None] * decoders).flatten(0, 2) @ target.T
     along = along.view(len(signs), *decoders.shape[:2], -1).permute(1, 3, 0, 2)
-    with torch.autocast("cpu", enabled=False):
-        output_size = (codes @ (decoders @ decoders.mT) * codes).sum(-1, keepdim=True)
+    output_size = (codes @ (decoders @ decoders.mT) * codes).sum(-1, keepdim=True)
     size = torch.linalg.vector_norm(target, dim=-1, keepdim=True) ** 2
     return 1 + (output_size - 2 * (along * codes[:, :, None]).sum(-1)) / size
 
@@ -118,14 +118,16 @@ def gradient_descent(
     """Train from ``start``, drawing each example as often as ``chances`` says.
 
     ``shares`` is members (or 1) by examples by targets: how much each member is to go towards each target.
-    A member ignores an example whose shares are all zero.
+    A member ignores an example whose shares are all zero. One that is ``blind_to`` some values stays so.
     """
     weights = {name: torch.tensor(array) for name, array in start.items()}
     fixed = (*schedule.fixed, *NEVER_TRAINED)
     free = [weights[name].requires_grad_() for name in weights if not name.startswith(fixed)]
+    if "time0.weight" in weights and (first_layer := weights["time0.weight"]).requires_grad:
+        first_layer.register_hook(lambda gradient: gradient * (first_layer != 0))
     # The optimiser's state is kept here, since its class takes over a second to import torch's compiler.
     means, squares = ([torch.zeros_like(weight) for weight in free] for _ in range(2))
-    counts, decay = [torch.zeros(()) for _ in free], schedule.weight_decay
+    counts, settings = [torch.zeros(()) for _ in free], ADAM | {"weight_decay": schedule.weight_decay}
     draws = rng.choice(len(scaled), (schedule.steps, schedule.batch), p=chances / chances.sum())
     signs, examples = torch.from_numpy(target_signs(start)), torch.from_numpy(scaled)
     jitter = schedule.input_noise * rng.standard_normal((1024, scaled.shape[1]), np.float32)
@@ -137,18 +139,15 @@ def gradient_descent(
             envelopes = start["time.position"][0].size
             inputs[-foreign:, envelopes:] = inputs[:foreign, envelopes:].clone()
         inputs += torch.from_numpy(jitter[first : first + schedule.batch])
-        with torch.autocast("cpu", enabled=schedule.half_precision):
-            errors = member_errors(weights, inputs, signs, with_time)
+        errors = member_errors(weights, inputs, signs, with_time)
         # The error against the example's own target, plus a contrast that pushes away from the others.
         losses = errors - schedule.contrast * (-SHARPNESS * errors).log_softmax(-1)
-        loss, done = (
-            (torch.from_numpy(shares[:, draw]) * losses).sum(-1).mean(),
-            (step + 0.5) / schedule.steps,
-        )
-        slopes = [slope.contiguous() for slope in torch.autograd.grad(loss, free)]
+        loss = (torch.from_numpy(shares[:, draw]) * losses).sum(-1).mean()
+        gradients = [gradient.contiguous() for gradient in torch.autograd.grad(loss, free)]
+        done = (step + 0.5) / schedule.steps
         rate = schedule.learning_rate * min(done / 0.1, (1 - done) / 0.9)
         with torch.no_grad():
-            adamw(free, slopes, means, squares, [], counts, fused=True, lr=rate, weight_decay=decay, **ADAM)
+            adamw(free, gradients, means, squares, [], counts, fused=True, lr=rate, **settings)
         if on_step:
             on_step(step + 1, schedule.steps)
     return {name: tensor.detach().numpy() for name, tensor in weights.items()}

@@ -5,7 +5,7 @@ out one fold of the events, so one pass gives both the model and the held-out ev
 """
 
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -75,13 +75,9 @@ class Ensemble(Estimator):
 
     def _fit(self, scaled: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> None:
         rng = np.random.default_rng(self.random_state)
-        start, shares = (
-            initial_weights(rng, MEMBERS, (), scaled.shape[1]),
-            np.eye(3, dtype=np.float32)[classes],
-        )
-        self.network_ = Network(
-            "ensemble", gradient_descent(rng, start, scaled, shares[None], weights, self.schedule)
-        )
+        start, shares = initial_weights(rng, MEMBERS, (), scaled.shape[1]), target_shares(classes, 3)
+        trained = gradient_descent(rng, start, scaled, shares[None], weights, self.schedule)
+        self.network_ = Network("ensemble", trained)
 
     def _scores(self, scaled: np.ndarray) -> np.ndarray:
         return -target_errors(self.network_.weights, scaled)
@@ -102,9 +98,7 @@ class EnsembleLearner(Learner):
         start = self.start or starting_model(data.recipe, distance_km, self.seed)
         # A rare class's records are drawn more often, so they need more copies not to be learned by heart.
         copies = np.clip(COPIES_A_CLASS // np.bincount(data.classes)[data.classes], *COPIES_A_RECORD)
-        real = (
-            record for record, count in zip(real_originals(data), copies, strict=True) for _ in range(count)
-        )
+        real = chain.from_iterable(map(repeat, real_originals(data), copies))
         clean = chain(real, simulated_originals(rng, SIMULATIONS, data.recipe, noise, distance_km))
         drawn = copies_of(rng, noisy_originals(rng, clean, data.recipe, noise), data.recipe, noise)
         originals = Examples(self.inputs, data.classes, np.arange(len(copies)))
@@ -132,10 +126,8 @@ class EnsembleLearner(Learner):
             folds[chosen] = assign_folds(classes, blocks, min(fewest, members), self.seed)
         # A direct path from the features to the code, zero at first, learns what holds only in one region.
         units = start.network.weights["code.bias"].shape[-1]
-        first = {
-            "dense.weight": np.zeros((members, examples.features.shape[1], units), np.float32),
-            **start.network.weights,
-        }
+        direct = np.zeros((members, examples.features.shape[1], units), np.float32)
+        first = {"dense.weight": direct, **start.network.weights}
         schedule, rng = schedule_for(len(chosen), fewest), np.random.default_rng(self.seed)
         chances, counted = draw_chances(examples, weights, folds, members, schedule)
         shares = counted[..., None] * target_shares(examples.classes, len(target_signs(first)))
@@ -195,9 +187,8 @@ def draw_chances(
     for member, fold in enumerate(_fold_left_out(members, folds)):
         kept = folds[record] != fold
         # Leaving out a fold must not tip the balance of the classes.
-        counted[member, real] = (
-            kept * (np.bincount(classes, chance) / np.bincount(classes, chance * kept).clip(1e-12))[classes]
-        )
+        factors = np.bincount(classes, chance) / np.bincount(classes, chance * kept).clip(1e-12)
+        counted[member, real] = kept * factors[classes]
     return chances, counted
 
 
@@ -226,9 +217,8 @@ def starting_model(recipe: Recipe, distance_km: tuple[float, float], seed: int) 
     rng = np.random.default_rng(seed)
     noise = simulated_noise(rng, recipe)
     originals = simulated_originals(rng, PRETRAINING_SIMULATIONS, recipe, noise, distance_km)
-    examples = make_examples(
-        copies_of(rng, noisy_originals(rng, originals, recipe, noise), recipe, noise), recipe
-    )
+    noisy = noisy_originals(rng, originals, recipe, noise)
+    examples = make_examples(copies_of(rng, noisy, recipe, noise), recipe)
     scaling = fit_scaling(examples.features, keep_all=bool(recipe.grids))
     start = initial_weights(rng, MEMBERS, recipe.grids, len(scaling.kept))
     shares, evenly = target_shares(examples.classes, len(target_signs(start))), np.ones(len(examples.classes))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -47,7 +48,7 @@ class Original(NamedTuple):
 
     window: np.ndarray
     number: int
-    """Of its class."""
+    """The number of its class, or of its kind if it is neither."""
     record: int = NO_RECORD
     distance_km: float = np.nan
     s_lag_s: float = np.nan
@@ -101,7 +102,8 @@ def simulated_originals(
     rate_hz = recipe.rate_hz
     nearest_km, farthest_km = np.clip(distance_km, NEAREST_KM, FARTHEST_KM).tolist()
     beyond_km = 1.2 * S_LAG_KM_PER_S * (recipe.cut_samples - LEAD_SAMPLES) / rate_hz
-    times_s, horizontals = (recipe.cut_samples / rate_hz, LEAD_SAMPLES / rate_hz), recipe.components > 1
+    times_s = recipe.cut_samples / rate_hz, LEAD_SAMPLES / rate_hz
+    simulate = partial(simulate_record, horizontals=recipe.components > 1, sensor="broadband")
     for kind in rng.choice(list(SIMULATED), count, p=[share for share, _ in SIMULATED.values()]).tolist():
         number, limits_km = SIMULATED[kind][1], (nearest_km, farthest_km)
         if kind == "beyond":
@@ -115,20 +117,9 @@ def simulated_originals(
             yield Original(window, number, distance_km=km)
             continue
         sizes = LARGE if number == EARTHQUAKE_CLASS and rng.random() < LARGE_SHARE else None
-        record = simulate_record(
-            rng,
-            kind,
-            rate_hz,
-            *times_s,
-            limits_km,
-            horizontals=horizontals,
-            magnitudes=sizes,
-            sensor="broadband",
-        )
-        window, km = (
-            np.vstack([record.samples, record.horizontals]),
-            km if number > OTHER_CLASS else record.distance_km,
-        )
+        record = simulate(rng, kind, rate_hz, *times_s, limits_km, magnitudes=sizes)
+        window = np.vstack([record.samples, record.horizontals])
+        km = km if number > OTHER_CLASS else record.distance_km
         is_single_shot = number == EXPLOSION_CLASS and not record.is_ripple_fired
         yield Original(window, number, NO_RECORD, km, record.s_minus_p_s, record.magnitude, is_single_shot)
 

@@ -113,7 +113,7 @@ def _convolve(hidden: Array, weight: Array, bias: Array, library: ModuleType) ->
         products = rows[..., : whole * stride].reshape(len(rows), -1, stride) @ weight
         by_tap = products.view(members, records, whole, taps, channels).unbind(3)
         shifted = (product[:, :, tap : whole - taps + 1 + tap] for tap, product in enumerate(by_tap))
-        return sum(shifted, bias[:, None].to(products.dtype)).relu_()
+        return sum(shifted, bias[:, None]).relu_()
     by_tap = weight.reshape(members, stride, taps, channels).swapaxes(1, 2).reshape(members, -1, channels)
     spans = unfolded(rows, taps * stride, stride)
     total = (spans.reshape(len(rows), -1, taps * stride) @ by_tap).reshape(members, records, -1)

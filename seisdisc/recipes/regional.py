@@ -23,7 +23,7 @@ LEAST_EXPLOSION_PS_RATIO = 0.15
 
 @dataclass(frozen=True, kw_only=True)
 class RegionalRecipe(VerticalRecipe):
-    """At 20 Hz the window lasts 205 s. It holds Sn to 2,000 km, and Lg to about 1,200 km.
+    """At 20 Hz the window lasts 205 s. It holds the start of Sn to 2,000 km, and of Lg to 1,300 km.
 
     Its features need each record's distance too, and so they come from ``measure_regional``.
     """

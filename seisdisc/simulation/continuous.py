@@ -58,11 +58,10 @@ def draw_network(
     def anywhere() -> complex:
         return complex(width_km / 2 * math.sqrt(rng.random()) * np.exp(2j * np.pi * rng.random()))
 
-    # Seeds in a sunflower cover a disc evenly, as a planned network does.
+    # A spiral that turns by the golden angle covers a disc evenly, as a planned network does.
     order = np.arange(stations) + 0.5
-    points = (
-        width_km / 2 * np.sqrt(order / stations) * np.exp(2.4j * order + 1j * rng.normal(0, 0.2, stations))
-    )
+    angles = 2.4 * order + rng.normal(0, 0.2, stations)
+    points = width_km / 2 * np.sqrt(order / stations) * np.exp(1j * angles)
     quarries = [anywhere() for _ in range(QUARRIES)]
     part_s = max(duration_s - EVENT_S, duration_s / 2) / max(len(kinds), 1)
     events = [

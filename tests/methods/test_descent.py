@@ -5,9 +5,16 @@ import pytest
 import torch
 
 from seisdisc.methods import descent
-from seisdisc.methods.descent import Schedule, gradient_descent, initial_weights, member_errors, some_members
+from seisdisc.methods.descent import (
+    Schedule,
+    blind_to,
+    gradient_descent,
+    initial_weights,
+    member_errors,
+    some_members,
+)
 from seisdisc.methods.examples import DISTANT, target_shares
-from seisdisc.models.autoencoder import read, reconstruct, target_errors, target_signs
+from seisdisc.models.autoencoder import encode, read, reconstruct, target_errors, target_signs
 
 GRIDS, SIZE = ((40, 3), (60, 2)), 240
 ONE_STEP = Schedule(steps=1, batch=8, learning_rate=0.018, weight_decay=0)
@@ -39,6 +46,17 @@ def test_only_the_weights_that_are_not_fixed_move_and_by_the_step_of_adamw(rng):
     assert not any(moved.pop(name) for name in ("time0.weight", "time0.bias", *descent.NEVER_TRAINED))
     # Adam's first step is as long as its rate, which half way through training is 5/9 of the highest.
     assert list(moved.values()) == pytest.approx([0.01] * len(moved), rel=0.01)
+
+
+def test_a_network_that_is_blind_to_some_values_stays_so_in_training(rng):
+    start = blind_to(initial_weights(rng, 2, GRIDS, SIZE), np.array([False, False, True]))
+    scaled, shares = rng.random((20, SIZE), np.float32), target_shares(np.arange(20) % 2, 5)[None]
+    trained = gradient_descent(rng, start, scaled, shares, np.ones(20), Schedule(steps=5, batch=8))
+    assert (trained["time0.weight"] != start["time0.weight"]).any()
+    for value, is_seen in enumerate((True, True, False)):
+        changed = scaled.copy()
+        changed[:, value : np.prod(GRIDS[0]) : 3] += 1
+        assert (encode(trained, changed) != encode(trained, scaled)).any() == is_seen
 
 
 def test_a_member_learns_nothing_from_examples_whose_shares_are_zero(rng):
