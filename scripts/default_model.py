@@ -89,9 +89,8 @@ def build_simulated(data: Path, teachers: Teachers) -> Model:
     sample = copies_of(rng, simulations(rng, SIMULATIONS["scaling"], noise), RECIPE, noise)
     scaling = fit_scaling(make_examples(sample, RECIPE).features, keep_all=True)
     material = gather(rng, teachers, noise, scaling, SIMULATIONS["pretraining"])
-    network = _train(
-        rng, _first_weights(rng), material, np.ones((MEMBERS, len(material.opinions))), PRETRAINING
-    )
+    evenly = np.ones((MEMBERS, len(material.opinions)))
+    network = _train(rng, _first_weights(rng), material, evenly, PRETRAINING)
     card = {"trained_on": [f"simulations in {NOISE_CREDIT}", TEACHER_CREDIT], "seed": SEED}
     return Model("target-shifted", RECIPE, scaling, network, UNTESTED, RANGE_KM, card)
 
@@ -154,10 +153,7 @@ def _train(
     rng: np.random.Generator, start: Weights, material: Material, chances: np.ndarray, schedule: Schedule
 ) -> Network:
     """Train each member by itself. ``chances`` is members by examples: how often it draws each."""
-    features, shares = (
-        material.examples.features,
-        _targets(material.examples.classes, material.opinions)[None],
-    )
+    features, shares = material.examples.features, _targets(material)[None]
     members = [
         gradient_descent(rng, some_members(start, [member]), features, shares, chance, schedule)
         for member, chance in enumerate(chances)
@@ -165,12 +161,13 @@ def _train(
     return Network("ensemble", joined_members(members))
 
 
-def _targets(classes: np.ndarray, opinions: np.ndarray) -> np.ndarray:
+def _targets(material: Material) -> np.ndarray:
     """Return each example's share of each target.
 
     Half follows the teachers, a quarter the label, and a quarter the two together: some labels are wrong,
     and some records say little.
     """
+    classes, opinions = material.examples.classes, material.opinions
     is_explosion, by_teacher = classes == EXPLOSION_CLASS, [TEACHER_SHARES[name] for name in NAMES]
     sign = np.where(is_explosion, 1, -1)
     taught = np.where(np.isnan(opinions), LABEL_LOG_ODDS * sign[:, None], opinions) @ by_teacher

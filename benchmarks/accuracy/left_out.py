@@ -1,5 +1,7 @@
 """The default model on sets that were left out of its training, and on what is neither class."""
 
+from itertools import compress
+
 import numpy as np
 import obspy
 
@@ -13,7 +15,7 @@ from seisdisc.reports.score_tables import Table
 
 BOTH_CLASSES = ("socal3", "socal", "france", "carolinas", "cascadia")
 ALL_SETS = (*BOTH_CLASSES, "network", "stead", "norcal", "onsets", "tianfu", "sichuan", "sichuan3")
-NOISE_S = 45
+NOISE_S, SAME_ONSET_S = 45, 5
 
 
 def left_out(bench):
@@ -49,8 +51,16 @@ def neither(bench):
     traces = [obspy.read(file, "MSEED")[0] for file in files]
     traces = [trace.slice(endtime=trace.stats.starttime + NOISE_S) for trace in traces]
     cases = {"`landslides`": slides, "`distant`, with no distance or origin": distant.events}
-    for title, onset in (("noise, automatic onset", "auto"), ("noise, onset forced at 10 s", 10.0)):
-        cases[title] = seisdisc.classify(traces, onset=onset, group="file", model=bench.model, jobs=1).events
+    picked, forced = (
+        seisdisc.classify(traces, onset=onset, group="file", model=bench.model, jobs=1)
+        for onset in ("auto", 10.0)
+    )
+    shared = _seen_elsewhere(picked.records)
+    cases["noise, automatic onset"] = picked.events
+    cases["the same, if no other station has an onset then"] = [
+        v for v in picked.events if v.event not in shared
+    ]
+    cases["noise, onset forced at 10 s"] = forced.events
     cases["`socal3`, `stead` and `sichuan`"] = [
         verdict for name in ("socal3", "stead", "sichuan") for verdict in bench.classify_without(name).events
     ]
@@ -66,6 +76,17 @@ def neither(bench):
         for name, verdicts in cases.items()
     ]
     yield Table(["left out", "given either label", "usable", *(f"`{kind}`" for kind in OTHER_KINDS)], rows)
+
+
+def _seen_elsewhere(rows):
+    """Return the events whose onset another station shares. They are small earthquakes, and not noise."""
+    rows = [row for row in rows if row.onset_time]
+    times, stations = (
+        np.array([row.onset_time for row in rows]),
+        np.array([row.channel.split(".")[1] for row in rows]),
+    )
+    shared = (np.abs(times[:, None] - times) < SAME_ONSET_S) & (stations[:, None] != stations)
+    return {row.event for row in compress(rows, shared.any(axis=1))}
 
 
 def _counts(verdicts, label):
