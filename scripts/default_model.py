@@ -40,7 +40,9 @@ SEED = 0
 RANGE_KM = (0.0, 250.0)
 SIMULATIONS = {"scaling": 3000, "pretraining": 64_000, "fine-tuning": 12_000, "calibration": 3000}
 PRETRAINING = Schedule(steps=2600, batch=256, learning_rate=5e-3, weight_decay=0.15, input_noise=0.03)
-FINE_TUNING = replace(PRETRAINING, steps=350, learning_rate=3e-3, simulated=0.5)
+FINE_TUNING = replace(PRETRAINING, steps=600, learning_rate=3e-3, without_time=0, simulated=0.5)
+KEPT_CHANGE = 0.7
+"""The weights keep this share of their change in fine-tuning. The rest fits only the few real regions."""
 BLIND_MEMBERS = 2
 """So many do not see the slope of the spectrum, and so no sensor or integration can mislead them."""
 TEACHER_SHARES = {"hourcade": 0.5, "seisclass": 0.25, "quakexnet": 0.25}
@@ -50,7 +52,7 @@ FULL_LOG_ODDS = 7.0
 """Where the teachers are this sure, their target is the whole of ``x + 1`` or ``-(x + 1)``."""
 SHARES = {
     **{"france": 1.5, "carolinas": 1.2, "cascadia": 3, "onsets": 2, "norcal": 2, "network": 1},
-    **{"ridgecrest_m64": 1, "rippled": 3, "slides": 1.8, "later": 2.7, "distant": 0.4},
+    **{"ridgecrest_m64": 1, "rippled": 1.2, "slides": 3.5, "later": 4.5, "distant": 0.8},
 }
 """Of each class that the set holds. ``later`` is the landslides, from other onsets."""
 SET_ASIDE_SHARE = 0.12
@@ -114,7 +116,9 @@ def build_default(material: Material, start: Model, used: Sequence[np.ndarray] |
     unseen = simulated[-COPIES * SIMULATIONS["calibration"] :]
     chances[unseen] = 0
     rng = np.random.default_rng([SEED, 3])
-    network = _train(rng, start.network.weights, material, chances * counted, FINE_TUNING)
+    before = start.network.weights
+    after = _train(rng, before, material, chances * counted, FINE_TUNING).weights
+    network = Network("ensemble", {name: w + KEPT_CHANGE * (after[name] - w) for name, w in before.items()})
 
     # Real records count as in training, and unseen simulations as much: there are few real blasts.
     is_recorded = np.concatenate([np.full(len(part.originals), part.name != "rippled") for part in parts])
