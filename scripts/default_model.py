@@ -55,7 +55,7 @@ SHARES = {
     **{"ridgecrest_m64": 1, "rippled": 1.2, "slides": 3.5, "later": 4.5, "distant": 0.8},
 }
 """Of each class that the set holds. ``later`` is the landslides, from other onsets."""
-SET_ASIDE_SHARE = 0.12
+SET_ASIDE_SHARE = 0.15
 """Of unseen events, many of them barely above the noise, this share of the most novel get no label."""
 
 NOISE_CREDIT = "the noise before Pacific Northwest Seismic Network events (Kharita et al.)"

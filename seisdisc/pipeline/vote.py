@@ -20,7 +20,7 @@ VOTE_CORRELATION = 0.7
 WEAK_EVIDENCE = Reason.WEAK_EVIDENCE.because("the evidence is too weak for either class")
 CLEAR_VOTE = 0.85  # log odds, of a probability of 0.7
 DIVIDED = Reason.WEAK_EVIDENCE.because("the stations are divided between the two classes")
-LEAST_SNR = 2.0
+LEAST_SNR = 1.5
 TOO_FAINT = Reason.WEAK_EVIDENCE.because(
     f"the signal is less than {LEAST_SNR:g} times as strong as the noise"
 )
@@ -114,9 +114,10 @@ def vote(
     voters = [each for each in usable if not each.reason]
     doubts = [record_doubt(each) for each in voters or usable]
     doubt = _commonest(doubts) if all(doubts) else NO_REASON
-    # A few stations that look familiar by chance do not outweigh many clear ones that do not.
-    unfamiliar = [each for each in usable if each.reason.code == Reason.UNFAMILIAR]
-    if voters and sum(Flag.LOW_SNR not in each.flags for each in unfamiliar) > len(voters):
+    # Stations may look familiar by chance, above all weak ones. So most of the clear ones must.
+    clear = [each for each in usable if Flag.LOW_SNR not in each.flags]
+    unfamiliar = [each for each in clear if each.reason.code == Reason.UNFAMILIAR]
+    if voters and len(unfamiliar) > sum(not each.reason for each in clear):
         doubt = unfamiliar[0].reason
     stations = split_by(voters or usable, lambda each: each.station)
     votes = [fmean([each.log_odds or 0.0 for each in records]) for records in stations]

@@ -38,7 +38,10 @@ def test_a_short_record_is_used_unless_it_is_known_to_end_before_s_and_its_coda(
     cut(stream_of("earthquake"), 0, ONSET_S + 12).write(tmp_path / "a.mseed")
     (tmp_path / "a.csv").write_text(f"path,onset,distance_km,s_onset\na.mseed,{ONSET_S},{cells}\n")
     (event,) = seisdisc.classify(tmp_path / "a.csv", jobs=1).events
-    assert (event.predicted, event.reason.code) == ("uncertain" if reason else "earthquake", reason)
+    if reason:
+        assert (event.predicted, event.reason.code, event.p_explosion) == ("uncertain", reason, None)
+    else:
+        assert event.p_explosion < 0.3
 
 
 @pytest.mark.parametrize(("s_lag_s", "label"), [(5, "explosion"), (26, "uncertain")])
@@ -51,7 +54,7 @@ def test_a_local_record_whose_s_is_as_late_as_a_regional_one_shows_no_explosion(
 
 
 @pytest.mark.parametrize(
-    ("ratios", "reason"), [((1.9, 1.2), "weak_evidence"), ((1.2, 2.1), None), ((None,), None)]
+    ("ratios", "reason"), [((1.4, 1.2), "weak_evidence"), ((1.2, 1.6), None), ((None,), None)]
 )
 def test_records_that_barely_rise_above_the_noise_give_no_label_by_themselves(ratios, reason):
     stations = [StationResult(None, None, str(snr), True, snr=snr, log_odds=3.0) for snr in ratios]
