@@ -15,9 +15,9 @@ MODEL = replace(
 )
 
 
-def vote(log_odds, station, novelty=-1.0, distance_km=None):
+def vote(log_odds, station, novelty=-1.0, distance_km=None, flags=()):
     row = Row("a.sac", station, "e", status="ok", reason=objection(MODEL, distance_km, (), novelty))
-    return replace(result_of(row), station=station, log_odds=log_odds)
+    return replace(result_of(row), station=station, log_odds=log_odds, flags=flags)
 
 
 def verdict(*outcomes, model=MODEL, **options):
@@ -40,6 +40,7 @@ def test_two_records_of_one_station_are_one_vote():
         ([vote(6, "A"), vote(-1.5, "B")], "weak_evidence"),
         ([vote(5, "A", novelty=1)], "unfamiliar"),
         ([vote(5, "A"), vote(5, "B", novelty=1), vote(5, "C", novelty=1)], "unfamiliar"),
+        ([vote(5, "A", flags=("low_snr",)), vote(5, "B", novelty=1)], "unfamiliar"),
         ([vote(5, "A", distance_km=900)], "out_of_range"),
     ],
 )
