@@ -21,7 +21,14 @@ LAYERS = {
 CODE_UNITS = 20
 NEVER_TRAINED = ("output.signs", "time.position", "frequency.position")
 SHARPNESS = 2.0
-ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.99, "eps": 1e-8, "amsgrad": False, "maximize": False}
+ADAM: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.99,
+    "eps": 1e-8,
+    "amsgrad": False,
+    "maximize": False,
+    "fused": True,
+}
 
 
 @dataclass(frozen=True)
@@ -127,7 +134,7 @@ def gradient_descent(
         first_layer.register_hook(lambda gradient: gradient * (first_layer != 0))
     # The optimiser's state is kept here, since its class takes over a second to import torch's compiler.
     means, squares = ([torch.zeros_like(weight) for weight in free] for _ in range(2))
-    counts, settings = [torch.zeros(()) for _ in free], ADAM | {"weight_decay": schedule.weight_decay}
+    counts, decay = [torch.zeros(()) for _ in free], schedule.weight_decay
     draws = rng.choice(len(scaled), (schedule.steps, schedule.batch), p=chances / chances.sum())
     signs, examples = torch.from_numpy(target_signs(start)), torch.from_numpy(scaled)
     jitter = schedule.input_noise * rng.standard_normal((1024, scaled.shape[1]), np.float32)
@@ -147,7 +154,7 @@ def gradient_descent(
         done = (step + 0.5) / schedule.steps
         rate = schedule.learning_rate * min(done / 0.1, (1 - done) / 0.9)
         with torch.no_grad():
-            adamw(free, gradients, means, squares, [], counts, fused=True, lr=rate, **settings)
+            adamw(free, gradients, means, squares, [], counts, lr=rate, weight_decay=decay, **ADAM)
         if on_step:
             on_step(step + 1, schedule.steps)
     return {name: tensor.detach().numpy() for name, tensor in weights.items()}
