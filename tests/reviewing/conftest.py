@@ -17,7 +17,8 @@ def day(simulated_manifest, tmp_path_factory):
     """A table of seven events: one with the wrong label, one too far, one lost, and four that are clear."""
     table = tmp_path_factory.mktemp("day") / "table.csv"
     first = seisdisc.classify(simulated_manifest)
-    by_odds = sorted(first.events, key=lambda verdict: verdict.p_explosion or 0.5)
+    both_vote = [verdict for verdict in first.events if verdict.stations == 2]
+    by_odds = sorted(both_vote, key=lambda verdict: verdict.p_explosion)
     names = ["ev39", "ev3", LONG_ID, "deep", MARKUP]
     new = {verdict.event: name for verdict, name in zip(by_odds[:3] + by_odds[-2:], names, strict=True)}
     rows = [
