@@ -93,7 +93,7 @@ def pick(
     except BaseException:
         session.close(complete=False)
         raise
-    return _picks(session.close(), session.reading.result().summary, session.file)
+    return _picks(session.close(), session.queue.reading.result().summary, session.file)
 
 
 def _in_notebook() -> bool:

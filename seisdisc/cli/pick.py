@@ -26,7 +26,7 @@ def command(inputs: tuple[str, ...], **settings: Any) -> None:
     goes on where you stopped. In a session, ? lists the keys.
     """
     from seisdisc.api.pick import Picks
-    from seisdisc.screens.session import is_done
+    from seisdisc.screens.record_queue import is_done
 
     result = call(seisdisc.pick, *inputs, **settings)
     if not isinstance(result, Picks):  # Called from a notebook's cell, where the session goes on.

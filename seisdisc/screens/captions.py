@@ -26,7 +26,8 @@ from seisdisc.core.row import OnsetSource, Row, Status
 from seisdisc.io.cells import format_time
 from seisdisc.reports.numbers import shown_probability
 from seisdisc.reports.waveforms import COLOURS
-from seisdisc.screens.session import Session, is_done
+from seisdisc.screens.record_queue import is_done
+from seisdisc.screens.session import Session
 from seisdisc.screens.view import View
 
 INK, GREY, FAINT = "#1f2933", "#66717d", "#d9dee4"
@@ -156,18 +157,18 @@ def record_title(session: Session) -> list[Phrase]:
 
 
 def progress(session: Session, to_do: int) -> list[Phrase]:
-    if session.share_read is not None:
-        reading = Phrase(f"reading the other files, {session.share_read:.0%}", GREY)
+    if session.queue.share_read is not None:
+        reading = Phrase(f"reading the other files, {session.queue.share_read:.0%}", GREY)
         return [
             reading,
-            Phrase(f"{len(session.queue) - to_do:,}", bold=True, size_pt=13, gap_pt=5),
+            Phrase(f"{len(session.queue.keys) - to_do:,}", bold=True, size_pt=13, gap_pt=5),
             Phrase("done"),
         ]
     return [
         Phrase(f"{to_do:,}" if to_do else "", GREY, gap_pt=4),
         Phrase("to do", GREY) if to_do else Phrase("all done", GREEN, bold=True),
-        Phrase(f"{session.position + 1:,}", bold=True, size_pt=13, gap_pt=5),
-        Phrase(f"of {len(session.queue):,}"),
+        Phrase(f"{session.queue.position + 1:,}", bold=True, size_pt=13, gap_pt=5),
+        Phrase(f"of {len(session.queue.keys):,}"),
     ]
 
 

@@ -16,7 +16,8 @@ from seisdisc.screens import captions, keys
 from seisdisc.screens.captions import BLUE, FAINT, GREY, RED, Caption, Phrase
 from seisdisc.screens.picks_table import Key
 from seisdisc.screens.plots import ProgressBar, Spectrum, Waveform
-from seisdisc.screens.session import Session, is_done
+from seisdisc.screens.record_queue import is_done
+from seisdisc.screens.session import Session
 from seisdisc.screens.view import View
 
 SNAP_SHARE = 0.006
@@ -120,7 +121,8 @@ class Screen:
             figure.canvas.mpl_connect("scroll_event", self._on_wheel),
         ]
         self.layout.table.phrases = [Phrase(os.path.basename(session.file.path), GREY, size_pt=9)]
-        self.say(UNRANKED if session.least_certain and session.share_read is not None else WELCOME)
+        queue = session.queue
+        self.say(UNRANKED if queue.least_certain and queue.share_read is not None else WELCOME)
         self._refresh()
 
     def press(self, key: str, pointer_s: float | None = None) -> None:
@@ -145,9 +147,9 @@ class Screen:
 
     def tick(self) -> None:
         """Show the progress of reading, but seldom, since the link to a browser may be slow."""
-        share = self.session.share_read
+        share = self.session.queue.share_read
         quarters = int(4 * (share or 0))
-        if share is not None and (self.session.reading.done() or quarters > self._quarters_read):
+        if share is not None and (self.session.queue.reading.done() or quarters > self._quarters_read):
             self._quarters_read = quarters
             self._run(None)
 
@@ -201,7 +203,7 @@ class Screen:
             nearest_s = min(near, key=lambda at_s: abs(at_s - event.xdata), default=event.xdata)
             self._run(lambda: self.view.look_at(nearest_s))
         elif event.inaxes is layout.bar.axes:
-            self._run(lambda: self.session.jump(event.xdata))
+            self._run(lambda: self.session.queue.jump(event.xdata))
         self._last_click = event.x, event.y, time.monotonic()
 
     def _on_wheel(self, event: Any) -> None:
@@ -226,20 +228,20 @@ class Screen:
         try:
             if action:
                 self.say(action() or "")
-            session.finish_reading()
+            session.queue.finish_reading()
         except SeisdiscError as error:
             message.phrases = [Phrase("Not saved:", RED, bold=True, gap_pt=5), Phrase(str(error), RED)]
         if len(copies := session.file.set_aside) > self._copies:
             self._copies = len(copies)
             message.phrases = [Phrase(f"Another version of the table is kept as {copies[-1].name}", RED)]
-        if session.key == self.scene.key and session.row.onset_s not in (None, onset_s):
+        if session.queue.key == self.scene.key and session.row.onset_s not in (None, onset_s):
             self.view.follow(session.row.onset_s or 0.0)
         self._refresh()
 
     def _refresh(self) -> None:
         session, layout, view = self.session, self.layout, self.view
-        row = session.row
-        if session.key != self.scene.key:
+        row, queue = session.row, session.queue
+        if queue.key != self.scene.key:
             view.show(session.record, row.onset_s)
         measured = session.assessment()
         recipe = (measured and measured.recipe) or session.model.recipe
@@ -254,10 +256,10 @@ class Screen:
         for waveform in (layout.outline, layout.overview, layout.zoom):
             waveform.mark(row, recipe, captions.pick_colour(row))
         layout.spectrum.show(measured.cut if measured else None, recipe, session.record.rate_hz)
-        self.scene = Scene(session.key, (*layout.overview.axes.get_xlim(), *layout.zoom.axes.get_xlim()))
-        rows = (session.table.rows[key] for key in session.queue)
-        states = [2 if each.rejected else 1 - session.is_pending(each) for each in rows]
-        layout.bar.show(states + [0] * session.unread, session.position)
+        self.scene = Scene(queue.key, (*layout.overview.axes.get_xlim(), *layout.zoom.axes.get_xlim()))
+        rows = (session.table.rows[key] for key in queue.keys)
+        states = [2 if each.rejected else 1 - queue.is_pending(each) for each in rows]
+        layout.bar.show(states + [0] * queue.unread, queue.position)
 
         assessed = measured.row if measured else None
         layout.title.phrases = captions.record_title(session)

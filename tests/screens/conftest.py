@@ -8,7 +8,7 @@ import threading
 import pytest
 
 import seisdisc
-from seisdisc.screens import desktop, picks_table, session
+from seisdisc.screens import desktop, picks_table, record_queue
 from seisdisc.screens.screen import Screen
 from seisdisc.screens.web import RemoteCanvas
 from tests.screens.records import write_events
@@ -58,11 +58,11 @@ def slow_reading(monkeypatch):
 
     def release(screen):
         released.set()
-        screen.session.reading.result()
+        screen.session.queue.reading.result()
         screen.tick()
 
     monkeypatch.setattr(picks_table, "run", held)
-    monkeypatch.setattr(session, "FIRST_ROWS", 1)
+    monkeypatch.setattr(record_queue, "FIRST_ROWS", 1)
     yield release
     released.set()
 

@@ -237,7 +237,7 @@ def test_no_key_waits_for_the_reading_and_earlier_work_shows_at_once(pick_by_han
         for keys in ("end", "n", "enter"):
             press(screen, keys)
             assert shown(screen) == "b/ONE" and "still being read" in text(screen.layout.message)
-        assert not screen.session.reading.done()
+        assert not screen.session.queue.reading.done()
         release(screen)
         press(screen, "n")
         assert shown(screen) == "b/TWO"
